@@ -1,0 +1,1 @@
+"""Questions about features that select nothing: significance, profile, relevance plots."""

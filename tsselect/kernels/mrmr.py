@@ -1,0 +1,127 @@
+"""Greedy minimum-redundancy maximum-relevance search that measures only the correlations that can matter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+DUPLICATE = 0.99
+_FIRST_BATCH = 2
+
+# (candidate, reference) pairs as a 2 x n array, and each candidate's best possible score
+# -> the pairs' redundancy, and their mean |r| within segments. NaN where unknown.
+Measure = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass
+class Search:
+    picks: np.ndarray
+    redundancy: np.ndarray  # of each pick, when it was picked
+    scores: np.ndarray
+    duplicate_of: np.ndarray  # per candidate: the reference that it was found to copy, or -1
+
+
+def search(
+    relevance: np.ndarray, count: int, n_given: int, measure: Measure, floor: float, product: bool, zeros_last: bool
+) -> Search:
+    """Pick `count` candidates. References from `len(relevance)` on are the given features, kept from the start.
+
+    Redundancy only grows as references are added, so a score from fewer references is an upper bound, and a
+    candidate is brought up to date only while that bound could still win.
+    """
+    n, count = len(relevance), min(count, len(relevance))
+    references = np.concatenate([n + np.arange(n_given), np.zeros(count, dtype=np.int64)])
+    total, bound, path = np.zeros(n), np.zeros(n), np.zeros((2, count))
+    seen, duplicate_of = np.zeros(n, dtype=np.int64), np.full(n, -1)
+    progress = np.array([n_given, _FIRST_BATCH])
+    pairs, redundancy, similarity = np.empty((2, 0), dtype=np.int64), np.empty(0), np.empty(0)
+    while True:
+        _absorb(pairs, redundancy, similarity, total, seen, duplicate_of, floor, product)
+        pairs = _advance(relevance, references, total, seen, duplicate_of, bound, path, progress, floor, product, zeros_last)
+        if not pairs.size:
+            return Search(references[n_given:], path[0], path[1], duplicate_of)
+        redundancy, similarity = measure(pairs, bound)
+
+
+@njit(cache=True, nogil=True)
+def _absorb(
+    pairs: np.ndarray,
+    redundancy: np.ndarray,
+    similarity: np.ndarray,
+    total: np.ndarray,
+    seen: np.ndarray,
+    duplicate_of: np.ndarray,
+    floor: float,
+    product: bool,
+) -> None:
+    for pair in range(pairs.shape[1]):
+        candidate = pairs[0, pair]
+        value = redundancy[pair] if redundancy[pair] > floor else floor
+        total[candidate] = max(total[candidate], value) if product else total[candidate] + value
+        seen[candidate] += 1
+        if similarity[pair] >= DUPLICATE and duplicate_of[candidate] < 0:
+            duplicate_of[candidate] = pairs[1, pair]
+
+
+@njit(cache=True, nogil=True)
+def _advance(
+    relevance: np.ndarray,
+    references: np.ndarray,
+    total: np.ndarray,
+    seen: np.ndarray,
+    duplicate_of: np.ndarray,
+    bound: np.ndarray,
+    path: np.ndarray,
+    progress: np.ndarray,
+    floor: float,
+    product: bool,
+    zeros_last: bool,
+) -> np.ndarray:
+    """Pick for as long as the leader's score is exact; then return the pairs to measure next, if any."""
+    n_given = len(references) - path.shape[1]
+    while progress[0] < len(references):
+        known = progress[0]
+        leader, best_exact = 0, -np.inf
+        for candidate in range(len(relevance)):
+            if bound[candidate] == -np.inf:
+                continue
+            if zeros_last and relevance[candidate] == 0:
+                bound[candidate] = -2.0
+            elif duplicate_of[candidate] >= 0:
+                bound[candidate] = -1 / (1 + relevance[candidate])  # below every score, in order of relevance
+            elif product:
+                bound[candidate] = relevance[candidate] * (1 - total[candidate])
+            elif known:
+                bound[candidate] = relevance[candidate] * known / (total[candidate] + (known - seen[candidate]) * floor)
+            else:
+                bound[candidate] = relevance[candidate]
+            if bound[candidate] > bound[leader]:
+                leader = candidate
+            if seen[candidate] == known:
+                best_exact = max(best_exact, bound[candidate])
+        if seen[leader] < known:
+            return _stale_pairs(references[:known], seen, bound, best_exact, progress)
+        path[0, known - n_given] = total[leader] if product or not known else total[leader] / known
+        path[1, known - n_given] = max(bound[leader], 0.0)
+        references[known], bound[leader] = leader, -np.inf
+        progress[0], progress[1] = known + 1, _FIRST_BATCH
+    return np.empty((2, 0), dtype=np.int64)
+
+
+@njit(cache=True, nogil=True)
+def _stale_pairs(
+    references: np.ndarray, seen: np.ndarray, bound: np.ndarray, best_exact: float, progress: np.ndarray
+) -> np.ndarray:
+    """The unmeasured pairs of the most promising candidates, in a batch that grows until the round is decided."""
+    stale = np.flatnonzero((seen < len(references)) & (bound >= best_exact) & (bound > -np.inf))
+    if len(stale) > progress[1]:
+        stale = stale[bound[stale] >= -np.partition(-bound[stale], progress[1] - 1)[progress[1] - 1]]
+    progress[1] *= 8
+    pairs = np.empty((2, (len(references) - seen[stale]).sum()), dtype=np.int64)
+    pair = 0
+    for candidate in stale:
+        for reference in references[seen[candidate] :]:
+            pairs[0, pair], pairs[1, pair] = candidate, reference
+            pair += 1
+    return pairs

@@ -1,0 +1,50 @@
+"""Put every segment on one scale before a model sees them together."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def _mean_and_inverse_deviation(x: np.ndarray, target: np.ndarray) -> tuple[float, float]:
+    origin, n, total, squares = np.nan, 0, 0.0, 0.0
+    for i in range(len(x)):
+        if np.isfinite(x[i]) and np.isfinite(target[i]):
+            origin = origin if n else x[i]
+            n += 1
+            total += x[i] - origin
+            squares += (x[i] - origin) ** 2
+    if not n:
+        return np.nan, 0.0
+    variance = squares / n - (total / n) ** 2
+    return origin + total / n, 1 / np.sqrt(variance) if variance > 0 else 0.0
+
+
+@njit(cache=True, nogil=True)
+def standardise(
+    values: np.ndarray, rows: np.ndarray, as_is: np.ndarray, target: np.ndarray, kept: np.ndarray, out: np.ndarray
+) -> None:
+    """Write one segment's `kept` columns of `values[rows]` to `out`, scaled by the rows that have a target."""
+    for feature in range(len(rows)):
+        x = values[rows[feature]]
+        mean, inverse = (0.0, 1.0) if as_is[feature] else _mean_and_inverse_deviation(x, target)
+        for at in range(len(kept)):
+            value = x[kept[at]]
+            out[feature, at] = (value - mean) * inverse if np.isfinite(value) else np.nan
+
+
+@njit(cache=True, nogil=True)
+def past_effects(codes: np.ndarray, target: np.ndarray, n_labels: int) -> np.ndarray:
+    """A category as a number: how far its label's earlier rows lay from all earlier rows. No row sees its target."""
+    total, count = np.zeros(n_labels), np.zeros(n_labels)
+    out = np.full(len(codes), np.nan)
+    mean, seen = 0.0, 0
+    for i in range(len(codes)):
+        if np.isfinite(codes[i]):
+            label = int(codes[i])
+            out[i] = (total[label] - count[label] * mean) / (count[label] + 1)
+            if np.isfinite(target[i]):
+                total[label] += target[i]
+                count[label] += 1
+                seen += 1
+                mean += (target[i] - mean) / seen
+    return out

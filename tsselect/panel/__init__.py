@@ -1,0 +1,1 @@
+"""The one in-memory form of the data, and readers into it."""

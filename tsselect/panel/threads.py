@@ -1,0 +1,90 @@
+"""Threads for work that releases the GIL, never more than the cores that are ours to use."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import pairwise
+from numbers import Integral
+from typing import TypeVar
+
+from joblib import cpu_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_state = threading.local()
+
+
+@cache
+def _cores() -> int:
+    return int(cpu_count())
+
+
+@cache
+def _pool(workers: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(workers, thread_name_prefix="tsselect")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a forked child inherits the pools but not their threads
+
+
+@contextmanager
+def thread_budget(threads: int) -> Iterator[None]:
+    """Cap the threads of everything that this thread starts."""
+    before = getattr(_state, "budget", None)
+    _state.budget = threads
+    try:
+        yield
+    finally:
+        _state.budget = before
+
+
+def thread_count(n_jobs: int | None = None) -> int:
+    """Threads to use: every core by default, but one in a worker, whose siblings need the others."""
+    if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
+    # One thread also avoids OpenMP's hang in a process forked from one that has used it.
+    budget = getattr(_state, "budget", None) or (1 if multiprocessing.parent_process() else _cores())
+    if n_jobs is None:
+        return budget
+    return min(int(n_jobs), budget) if n_jobs > 0 else max(1, budget + 1 + int(n_jobs))
+
+
+def thread_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """`[function(item) for item in items]`, with the caller as one of the threads."""
+    helpers = min(threads, len(items), thread_count()) - 1
+    if helpers < 1:
+        return [function(item) for item in items]
+    results: dict[int, Result] = {}
+    pending = iter(range(len(items)))
+    lock = threading.Lock()
+
+    def take() -> int | None:
+        with lock:
+            return next(pending, None)
+
+    def work() -> None:
+        try:
+            with thread_budget(1):
+                for position in iter(take, None):
+                    results[position] = function(items[position])
+        finally:
+            for _ in iter(take, None):  # after an error or Ctrl-C, leave the others nothing to start
+                pass
+
+    futures = [_pool(_cores()).submit(work) for _ in range(helpers)]
+    work()
+    for future in futures:
+        if not future.cancel():
+            future.result()
+    return [results[position] for position in range(len(items))]
+
+
+def even_slices(length: int, parts: int) -> list[slice]:
+    parts = max(1, min(parts, length))
+    return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]

@@ -1,0 +1,161 @@
+"""ETNA's wide frames, whose columns are (segment, feature), to a panel and back."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsselect.panel.columns import is_plain, to_column
+from tsselect.panel.names import listed
+from tsselect.panel.panel import Panel
+from tsselect.panel.stores import WideStore
+
+TARGET = "target"
+
+
+def is_dataset(data: Any) -> bool:
+    return hasattr(data, "regressors") and hasattr(data, "to_pandas")
+
+
+def dataset_frame(ts: Any) -> pd.DataFrame:
+    """The dataset's own frame, to be read only: `to_pandas` would copy it."""
+    if not is_dataset(ts):
+        raise TypeError(f"Expected an ETNA TSDataset; got {type(ts).__name__}.")
+    return ts._df
+
+
+def dataset_features(ts: Any) -> list[str]:
+    """Every column but the target and its intervals and components, sorted."""
+    present = _names(dataset_frame(ts), "feature")
+    return sorted(set(present) - {TARGET, *ts.prediction_intervals_names, *ts.target_components_names})
+
+
+def from_dataset(ts: Any, features: Sequence[str], threads: int, segments: Sequence[str] | None = None) -> Panel:
+    frame = dataset_frame(ts)
+    return from_wide(frame, frame, threads, features, segments)
+
+
+def from_wide(
+    targets: pd.DataFrame,
+    frame: pd.DataFrame,
+    threads: int,
+    features: Sequence[str] | None = None,
+    segments: Sequence[str] | None = None,
+) -> Panel:
+    for name, wide in (("df", targets), ("df_exog", frame)):
+        if not isinstance(wide, pd.DataFrame) or list(wide.columns.names) != ["segment", "feature"]:
+            raise TypeError(f"{name} must be a wide pandas frame whose column levels are 'segment' and 'feature'.")
+    if not targets.index.is_monotonic_increasing:
+        targets = targets.sort_index()
+    if not frame.index.equals(targets.index):
+        frame = frame.reindex(targets.index)
+    names = sorted(_names(frame, "feature") if features is None else features)
+    segment_names = pd.Index(sorted(_names(targets, "segment") if segments is None else segments), name="segment")
+    length = len(targets)
+    if not length:
+        raise ValueError("The dataset has no timestamps.")
+
+    arrays = _column_arrays(frame)
+    target_arrays = arrays if targets is frame else _column_arrays(targets)
+    target = _join([target_arrays[at] for at in _locate(targets, [TARGET], segment_names)[0]])
+    cells = [[arrays[at] for at in row] for row in _locate(frame, names, segment_names).tolist()]
+    panel = Panel(
+        names,
+        segment_names,
+        np.arange(len(segment_names) + 1) * length,
+        to_column(target, TARGET).values,
+        WideStore(cells, length),
+        targets.index,
+        threads=threads,
+    )
+    for feature, name in enumerate(names):
+        if not all(map(is_plain, {array.dtype for array in cells[feature]})):
+            column = to_column(_join(cells[feature]), name)
+            cells[feature] = list(column.values.reshape(-1, length))
+            if column.dtype is not None:
+                panel.category_dtypes[feature] = column.dtype
+            if column.is_time:
+                panel.time_features.append(name)
+    return panel
+
+
+def to_wide(panel: Panel, features: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The target and the features as a relevance table of ETNA's kind expects them."""
+    n_segments, n_times = len(panel.segments), int(panel.times.max()) + 1
+    index = pd.RangeIndex(n_times) if panel.timestamps is None else panel.timestamps
+    block = panel.block(features)
+
+    def spread(values: np.ndarray, rows: Sequence[int] | np.ndarray) -> np.ndarray:
+        out = np.empty((n_segments, len(rows), n_times))
+        for segment in range(n_segments):
+            span = slice(*panel.offsets[segment : segment + 2])
+            if span.stop - span.start == n_times:
+                out[segment] = values[rows, span]
+            else:
+                out[segment] = np.nan
+                out[segment][:, panel.times[span]] = values[rows, span]
+            np.putmask(out[segment], np.isinf(out[segment]), np.nan)
+        return out
+
+    def frame(values: np.ndarray, names: list[str]) -> pd.DataFrame:
+        columns = pd.MultiIndex.from_product([panel.segments, names], names=["segment", "feature"])
+        return pd.DataFrame(values.reshape(-1, n_times).T, index.rename("timestamp"), columns, copy=False)
+
+    values = spread(block.values, block.raw)
+    exog = frame(values, [panel.features[feature] for feature in features])
+    coded = [
+        (segment, at, panel.category_dtypes[feature])
+        for at, feature in enumerate(features.tolist())
+        if feature in panel.category_dtypes
+        for segment in range(n_segments)
+    ]
+    # From the right, because pandas re-slices only what lies left of a replaced column.
+    for segment, at, dtype in sorted(coded, key=lambda cell: cell[:2], reverse=True):
+        codes = np.where(np.isnan(values[segment, at]), -1, values[segment, at]).astype(np.int64)
+        exog.isetitem(segment * len(features) + at, pd.Categorical.from_codes(codes, dtype=dtype, validate=False))
+    return frame(spread(panel.target[None], [0]), [TARGET]), exog
+
+
+def last_values(frame: pd.DataFrame, features: Sequence[str]) -> np.ndarray:
+    """Features x segments, at the last timestamp."""
+    arrays = _column_arrays(frame)
+    positions = _locate(frame, features, pd.Index(_names(frame, "segment")))
+    return np.array([[arrays[at][-1] for at in row] for row in positions.tolist()], dtype=object)
+
+
+def _names(frame: pd.DataFrame, level: str) -> list[str]:
+    return frame.columns.unique(level).tolist()
+
+
+def _column_arrays(frame: pd.DataFrame) -> list[Any]:
+    """Views of all columns. pandas' public routes build a Series for each, which costs more than a selection."""
+    return list(frame._iter_column_arrays())
+
+
+def _locate(frame: pd.DataFrame, features: Sequence[str], segments: pd.Index) -> np.ndarray:
+    """Column positions, features x segments."""
+    columns = frame.columns
+    segment = segments.get_indexer(columns.levels[0])[columns.codes[0]]
+    feature = pd.Index(features, dtype=object).get_indexer(columns.levels[1])[columns.codes[1]]
+    wanted = np.flatnonzero((segment >= 0) & (feature >= 0))
+    positions = np.full((len(features), len(segments)), -1)
+    positions[feature[wanted], segment[wanted]] = wanted
+    absent = [(segments[s], features[f]) for f, s in np.argwhere(positions < 0)]
+    if absent:
+        raise ValueError(f"Every segment needs every column, but these are absent: {listed(absent)}.")
+    if len(wanted) > positions.size:
+        raise ValueError(f"These columns appear twice: {listed(columns[columns.duplicated()])}.")
+    return positions
+
+
+def _join(arrays: list[Any]) -> Any:
+    dtypes = {array.dtype for array in arrays}
+    if all(map(is_plain, dtypes)):
+        return np.concatenate(arrays, dtype=float)
+    if all(isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes):
+        kinds = {dtype.categories.dtype for dtype in dtypes}
+        if len(kinds) == 1:
+            return pd.api.types.union_categoricals(arrays, ignore_order=len(dtypes) > 1)
+        return pd.Categorical(np.concatenate([np.asarray(array, dtype=object) for array in arrays]))
+    return np.concatenate([np.asarray(array, dtype=object) for array in arrays])

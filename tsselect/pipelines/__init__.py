@@ -1,0 +1,1 @@
+"""Whole ETNA pipelines: comparing, pruning, and a ready-made feature recipe."""

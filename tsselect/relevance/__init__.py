@@ -1,0 +1,1 @@
+"""Segment x feature relevance tables."""

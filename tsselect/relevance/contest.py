@@ -1,0 +1,110 @@
+"""Which features can be judged, on which segments' evidence. Every method starts here."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tsselect.kernels import scan
+from tsselect.panel.names import listed
+from tsselect.panel.panel import Block, Blocks, Panel
+
+MIN_ROWS = 8
+MIN_SHARE = 0.1  # of the segment's rows: fewer values can be lucky, and would cost a model its history
+SEGMENT_CODE = "constant within each segment"
+CONSTANT = "constant"
+
+
+@dataclass
+class Contest:
+    """The features that compete. Arrays are segments x `features`, with NaN in `r` where a cell is no evidence."""
+
+    blocks: Blocks
+    features: np.ndarray
+    given: np.ndarray  # features that the model gets in any case
+    r: np.ndarray
+    rows: np.ndarray
+    labels: np.ndarray
+    segment_rows: np.ndarray  # rows with a target; 0 in a segment that gives no evidence
+    min_rows: int
+    excluded: dict[str, str]  # the reason why each other candidate cannot be judged
+
+    @property
+    def names(self) -> list[str]:
+        return [self.blocks.features[feature] for feature in self.features.tolist()]
+
+    @property
+    def judged(self) -> np.ndarray:
+        return ~np.isnan(self.r)
+
+    @property
+    def panel(self) -> Panel:
+        """For methods that need the rows themselves."""
+        if not isinstance(self.blocks, Panel):
+            raise TypeError("This method needs the data in memory. Call .compute() on it, or on some of its segments.")
+        return self.blocks
+
+    def only(self, columns: np.ndarray) -> "Contest":
+        r, rows, labels = self.r[:, columns], self.rows[:, columns], self.labels[:, columns]
+        return replace(self, features=self.features[columns], r=r, rows=rows, labels=labels)
+
+    def require_evidence(self) -> None:
+        if not self.segment_rows.any():
+            raise ValueError(
+                "No feature can be judged: in every segment the target is constant, missing or has under 3 rows "
+                f"(the longest has n_samples={int(self.rows.max(initial=0))})."
+            )
+
+
+def open_contest(blocks: Blocks, given: Sequence[int] | np.ndarray = ()) -> Contest:
+    """Scan the panel. All of its features but the `given` ones are candidates."""
+    names = blocks.features
+    layers = blocks.by_segment(_scan_block, np.arange(len(names)))
+    target = blocks.by_segment(_scan_target, np.empty(0, dtype=np.int64))[..., 0]
+    infinite = [names[feature] for feature in np.flatnonzero(layers[scan.INFINITE].any(axis=0))]
+    infinite += ["target"] if target[scan.INFINITE].any() else []
+    if infinite:
+        warnings.warn(f"Infinite values in {listed(infinite)} are treated as missing.", stacklevel=2)
+
+    target_rows = np.where(np.isnan(target[scan.R]), 0, target[scan.ROWS])
+    min_rows = int(np.clip(target_rows.max(), 3, MIN_ROWS))  # where all segments are short, they are all there is
+    segment_rows = np.where(target_rows >= min_rows, target_rows, 0)
+    rows, labels = layers[scan.ROWS], layers[scan.LABELS]
+    enough = rows >= np.maximum(min_rows, MIN_SHARE * target[scan.ROWS])[:, None]
+    r = np.where(enough & (labels < rows), layers[scan.R], np.nan)
+
+    usable = ~np.isnan(r).all(axis=0)
+    is_given = np.zeros(len(names), dtype=bool)
+    is_given[np.asarray(given, dtype=np.int64)] = True
+    excluded = {
+        names[feature]: "dates or durations"
+        if names[feature] in blocks.time_features
+        else _reason(layers[:, :, feature], enough[:, feature])
+        for feature in np.flatnonzero(~usable & ~is_given)
+    }
+    everything = np.arange(len(names))
+    contest = Contest(blocks, everything, everything[usable & is_given], r, rows, labels, segment_rows, min_rows, excluded)
+    return contest.only(np.flatnonzero(usable & ~is_given)) if segment_rows.any() else contest
+
+
+def _reason(layers: np.ndarray, enough: np.ndarray) -> str:
+    if not layers[scan.ROWS].any():
+        return "all missing"
+    if not enough.any():
+        return "too few values"
+    constants = layers[scan.CONSTANT, enough]
+    if not np.isnan(constants).any():
+        return CONSTANT if constants.min() == constants.max() else SEGMENT_CODE
+    if (layers[scan.LABELS] == layers[scan.ROWS])[enough].any():
+        return "a different label in every row"
+    return "varies only where the target does not"
+
+
+def _scan_block(block: Block) -> np.ndarray:
+    return scan.scan(block.values, block.raw, block.numeric, block.categories, block.target, block.offsets)
+
+
+def _scan_target(block: Block) -> np.ndarray:
+    first = np.zeros(1, dtype=np.int64)
+    return scan.scan(block.target[None], first, first, first, block.target, block.offsets)

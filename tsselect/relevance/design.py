@@ -1,0 +1,97 @@
+"""The matrix that models are fitted on: segments on one scale, and a bounded sample of a large panel."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from tsselect.kernels.aggregation import aggregate
+from tsselect.kernels.scaling import past_effects, standardise
+from tsselect.panel.stores import read_only
+from tsselect.panel.threads import thread_map
+from tsselect.relevance.contest import MIN_SHARE, Contest
+
+MAX_ROWS = 50_000
+MIN_SAMPLED_SEGMENTS = 200  # many short pieces say more about a panel than a few whole series
+
+
+@dataclass
+class Design:
+    """Rows that have a target, by segment and then time. Numbers and the target are standardised per segment."""
+
+    x: np.ndarray  # rows x features, NaN where missing
+    y: np.ndarray
+    segment: np.ndarray
+    time: np.ndarray
+    is_code: np.ndarray  # per feature: whether it holds category codes
+
+    def rows(self, chosen: np.ndarray | slice) -> "Design":
+        x = self.x[chosen] if isinstance(chosen, slice) else self.x.T.compress(chosen, axis=1).T
+        return Design(x, self.y[chosen], self.segment[chosen], self.time[chosen], self.is_code)
+
+    def columns(self, chosen: np.ndarray) -> "Design":
+        return replace(self, x=self.x.T[chosen].T, is_code=self.is_code[chosen])
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        starts = np.flatnonzero(np.diff(self.segment)) + 1
+        return [slice(*ends) for ends in pairwise([0, *starts.tolist(), len(self.y)])]
+
+    def filled(self) -> np.ndarray:
+        """`x` with each gap set to its segment's median, or to 0 where the segment has none."""
+        gappy = np.flatnonzero(np.isnan(self.x).any(axis=0))
+        if not len(gappy):
+            return self.x
+        x = self.x.copy(order="F")
+        for span in self.spans:
+            values = x[span, gappy]
+            x[span, gappy] = np.where(np.isnan(values), np.nan_to_num(aggregate(values, "median")), values)
+        return x
+
+
+def build_design(
+    contest: Contest,
+    features: np.ndarray,
+    *,
+    linear: bool = False,
+    segments: np.ndarray | None = None,
+    max_rows: int | None = MAX_ROWS,
+    random_state: int | None = 0,
+) -> Design:
+    """With `linear`, categories become numbers (their past effect on the target), and `x` is float64."""
+    panel = contest.panel
+    segments = np.flatnonzero(contest.segment_rows) if segments is None else segments
+    random = np.random.default_rng(random_state)
+    share = 1.0
+    if max_rows is not None and contest.segment_rows[segments].sum() > max_rows:
+        wanted = max(MIN_SAMPLED_SEGMENTS, int(max_rows / contest.segment_rows[segments].mean()))
+        segments = np.sort(random.permutation(segments)[:wanted])
+        share = min(1.0, max_rows / contest.segment_rows[segments].sum())
+
+    kept = []
+    for segment in segments:
+        rows = np.flatnonzero(np.isfinite(panel.target[panel.offsets[segment] : panel.offsets[segment + 1]]))
+        kept.append(rows if share == 1 else np.sort(random.permutation(rows)[: max(1, int(share * len(rows)))]))
+    starts = np.concatenate([[0], np.cumsum([len(rows) for rows in kept])])
+    x = np.empty((len(features), starts[-1]), dtype=np.float64 if linear else np.float32)
+    y = np.empty((1, starts[-1]))
+    is_code = panel.categories[features] > 0
+    first, scaled = np.zeros(1, dtype=np.int64), np.zeros(1, dtype=bool)
+    panel.block(features[:0])  # a panel that is kept whole is read here, not in each thread
+
+    def fill(at: int) -> None:
+        block = panel.block(features, segments[at], segments[at] + 1)
+        span, into = slice(*block.offsets), slice(starts[at], starts[at + 1])
+        values, target = block.values[:, span], block.target[span]
+        standardise(values, block.raw, is_code, target, kept[at], x[:, into])
+        standardise(target[None], first, scaled, target, kept[at], y[:, into])
+        for column in np.flatnonzero(is_code & linear):
+            effects = past_effects(values[block.raw[column]], target, block.categories[column])
+            standardise(read_only(effects[None]), first, scaled, target, kept[at], x[column : column + 1, into])
+        too_few = np.isfinite(x[:, into]).mean(axis=1) < MIN_SHARE
+        x[too_few, into] = np.nan
+
+    thread_map(fill, range(len(segments)), panel.threads)
+    time = np.concatenate([panel.times[panel.offsets[s] + rows] for s, rows in zip(segments, kept, strict=True)])
+    return Design(x.T, y[0], np.repeat(segments, np.diff(starts)), time, is_code & (not linear))

@@ -1,0 +1,69 @@
+"""Relevance as correlation with the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsselect.kernels.aggregation import aggregate
+from tsselect.panel.panel import Block
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.table import Relevance, RelevanceTable
+
+_EPSILON = np.finfo(float).eps
+
+
+class FStatisticRelevanceTable(RelevanceTable):
+    """The F statistic of a one-feature linear fit; for categories, an ANOVA put on that scale."""
+
+    def measure(self, contest: Contest) -> Relevance:
+        explained = _explained_share(contest.r, contest)
+        typical_rows = aggregate(np.where(contest.judged, contest.rows, np.nan), "mean")
+        return Relevance(_f(explained, contest.rows), explained, "F statistic", lambda share: _f(share, typical_rows))
+
+
+@dataclass(eq=False, repr=False)
+class CorrelationRelevanceTable(RelevanceTable):
+    """|r| with the target, `method="pearson"` or `"spearman"`; for categories, the correlation ratio."""
+
+    method: str = "pearson"
+
+    def measure(self, contest: Contest) -> Relevance:
+        r = contest.r
+        if correlation_method(self.method) == "spearman":
+            r = np.where(contest.judged, contest.blocks.by_segment(_spearman_block, contest.features), np.nan)
+        size = np.sqrt(_explained_share(r, contest))
+        return Relevance(size, size, f"|{self.method.capitalize()} r|")
+
+
+def correlation_method(method: str) -> str:
+    if method not in ("pearson", "spearman"):
+        raise ValueError(f"method must be 'pearson' or 'spearman'; got {method!r}.")
+    return method
+
+
+def _spearman_block(block: Block) -> np.ndarray:
+    from tsselect.kernels.ranks import spearman_with_target
+
+    return spearman_with_target(block.values, block.raw, block.categories, block.target, block.offsets)
+
+
+def _f(share: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return share / np.maximum(1 - share, _EPSILON) * (rows - 2)
+
+
+def _explained_share(r: np.ndarray, contest: Contest) -> np.ndarray:
+    """r squared. A category first gives up what its extra labels explain by chance."""
+    share = r**2
+    many = (contest.labels > 2) & contest.judged
+    if many.any():
+        rows = contest.rows[many]
+        left_by_chance = 1 - _chance_share(contest.labels[many], rows)
+        left = (1 - share[many]) * (1 - _chance_share(2, rows)) / np.maximum(left_by_chance, _EPSILON)
+        share[many] = np.where(left_by_chance > 0, np.maximum(1 - left, 0), 0)
+    return share
+
+
+def _chance_share(labels: np.ndarray | int, rows: np.ndarray) -> np.ndarray:
+    """Mean plus one deviation of the share that unrelated labels explain, which is beta-distributed."""
+    mean = (labels - 1) / (rows - 1)
+    return mean + np.sqrt(2 * mean * (1 - mean) / (rows + 1))

@@ -1,0 +1,50 @@
+"""Relevance as importance in a model fitted to each segment."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from tsselect.panel.threads import thread_count, thread_map
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.design import Design, build_design
+from tsselect.relevance.estimators import fit_model, is_linear
+from tsselect.relevance.table import Relevance, RelevanceTable
+
+
+@dataclass(eq=False, repr=False)
+class ModelRelevanceTable(RelevanceTable):
+    """Shares of a tree model's gain, or a linear model's absolute weights on standardised features."""
+
+    model: Any = None
+    _: KW_ONLY
+    random_state: int | None = 0
+
+    def measure(self, contest: Contest) -> Relevance:
+        def importances(design: Design, threads: int) -> np.ndarray:
+            return fit_model(self.model, design, threads, self.random_state).importances()
+
+        values = score_each_segment(contest, importances, self.model, self.random_state)
+        return Relevance(values, values, "importance")
+
+
+def score_each_segment(
+    contest: Contest, score: Callable[[Design, int], np.ndarray], model: Any, random_state: int | None
+) -> np.ndarray:
+    """Segments x features, from `score(design, threads)` on the features that each segment can judge."""
+    judged, panel = contest.judged, contest.panel
+    values = np.full(judged.shape, np.nan)
+
+    def fill(segment: int) -> None:
+        design = build_design(
+            contest,
+            contest.features[judged[segment]],
+            linear=is_linear(model),
+            segments=np.array([segment]),
+            random_state=random_state,
+        )
+        values[segment, judged[segment]] = score(design, thread_count(panel.threads))
+
+    thread_map(fill, np.flatnonzero(judged.any(axis=1)).tolist(), panel.threads)
+    return values

@@ -1,0 +1,27 @@
+"""Relevance as the p-value of a rank test."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from tsselect.kernels.rank_tests import log_p_values
+from tsselect.panel.panel import Block
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.table import Relevance, RelevanceTable
+
+
+class StatisticsRelevanceTable(RelevanceTable):
+    """p-values: Kendall for numbers, Kolmogorov-Smirnov for flags, Kruskal-Wallis for categories.
+
+    They assume independent rows, so they rank features but do not show significance; `significance` does.
+    """
+
+    greater_is_better: ClassVar[bool] = False
+
+    def measure(self, contest: Contest) -> Relevance:
+        log_p = np.where(contest.judged, contest.blocks.by_segment(_test_block, contest.features), np.nan)
+        return Relevance(np.exp(log_p), abs(log_p) / np.log(10), "-log10 p")
+
+
+def _test_block(block: Block) -> np.ndarray:
+    return log_p_values(block.values, block.raw, block.categories, block.target, block.offsets)

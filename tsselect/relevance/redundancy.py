@@ -1,0 +1,93 @@
+"""How much two features say the same thing, as |Pearson r| aggregated over segments."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+from numba import njit
+
+from tsselect.kernels.aggregation import aggregate
+from tsselect.kernels.correlation import cross_correlations, pair_correlations
+from tsselect.panel.panel import Block, Panel
+from tsselect.relevance.contest import Contest
+
+_LOOKAHEAD = 32  # likely picks whose correlations are measured in one pass over data that is not at hand
+_REMOTE_LOOKAHEAD = 256
+_CACHED_GRID_CELLS = 8_000_000
+_CROSS_SEGMENTS = 1024  # rows of the segment x segment matrix that exist at one time
+
+
+class Redundancy:
+    """The `measure` of the MRMR search. It numbers the contest's features first, then the given ones."""
+
+    def __init__(self, contest: Contest, mode: str, across_segments: bool):
+        self.contest, self.mode, self.across_segments = contest, mode, across_segments
+        self.features = np.concatenate([contest.features, contest.given])
+        self.columns: dict[int, np.ndarray] = {}
+        if across_segments:
+            panel = contest.panel
+            cells = len(panel.segments) * (int(panel.times.max()) + 1)
+            self.grid = lru_cache(maxsize=max(2, _CACHED_GRID_CELLS // cells))(panel.grid)
+
+    def __call__(self, pairs: np.ndarray, promise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.contest.blocks.is_resident:
+            redundancy, similarity = within_segments(self.contest, self.features[pairs], self.mode)
+        else:
+            redundancy, similarity = self._looking_ahead(pairs, promise)
+        if self.across_segments:
+            redundancy = np.array([self._across(*pair) for pair in self.features[pairs].T.tolist()])
+        return redundancy, similarity
+
+    def _looking_ahead(self, pairs: np.ndarray, promise: np.ndarray) -> np.ndarray:
+        """Reading the data costs more than correlating it, so each pass also serves the likely next picks."""
+        needed = set(pairs[1].tolist()) - self.columns.keys()
+        if needed:
+            width = _LOOKAHEAD if isinstance(self.contest.blocks, Panel) else _REMOTE_LOOKAHEAD
+            if self.mode == "median":  # it keeps a value per segment and pair, which must stay below the data's size
+                width = min(width, int(self.contest.segment_rows.mean()) // 16)
+            ranked = np.argsort(-promise, kind="stable")[:width].tolist()
+            references = sorted(needed | (set(ranked) - self.columns.keys()))
+            candidates = np.arange(len(promise))
+            grid = np.stack([np.tile(candidates, len(references)), np.repeat(references, len(candidates))])
+            distinct, back = np.unique(np.sort(grid, axis=0), axis=1, return_inverse=True)
+            measured = np.stack(within_segments(self.contest, self.features[distinct], self.mode))[:, back.ravel()]
+            self.columns.update(zip(references, np.split(measured, len(references), axis=1), strict=True))
+        return np.array([self.columns[reference][:, candidate] for candidate, reference in pairs.T.tolist()]).T.copy()
+
+    def _across(self, candidate: int, reference: int) -> float:
+        """Each segment of the candidate against every segment of the reference, then over the former."""
+        own, other = self.grid(candidate), self.grid(reference)
+        parts = [
+            aggregate(abs(cross_correlations(other, own[at : at + _CROSS_SEGMENTS], self.contest.min_rows)), self.mode)
+            for at in range(0, len(own), _CROSS_SEGMENTS)
+        ]
+        return float(aggregate(np.concatenate(parts), self.mode))
+
+
+def within_segments(contest: Contest, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:
+    """|r| of each pair of the panel's features, aggregated by `mode` and as a mean."""
+    summaries = contest.blocks.map_blocks(partial(_summarise_block, mode=mode, min_rows=contest.min_rows), pairs)
+    total, count = summaries[0][:2] if len(summaries) == 1 else sum(summary[:2] for summary in summaries)
+    mean = total / np.where(count, count, np.nan)
+    if mode == "mean":
+        return mean, mean
+    return aggregate(np.concatenate([summary[2:] for summary in summaries]), mode), mean
+
+
+def _summarise_block(block: Block, mode: str, min_rows: int) -> np.ndarray:
+    """Rows: the sum of |r|, the segments in it, and whatever else the mode needs of this block."""
+    r = pair_correlations(block.values, block.numeric[0], block.numeric[1], block.offsets, min_rows)
+    sums = _absolute_sums(r)
+    if mode == "mean":
+        return sums
+    return np.concatenate([sums, abs(r) if mode == "median" else aggregate(abs(r), mode)[None]])
+
+
+@njit(cache=True, nogil=True)
+def _absolute_sums(r: np.ndarray) -> np.ndarray:
+    sums = np.zeros((2, r.shape[1]))
+    for segment in range(len(r)):
+        for pair in range(r.shape[1]):
+            if not np.isnan(r[segment, pair]):
+                sums[0, pair] += abs(r[segment, pair])
+                sums[1, pair] += 1
+    return sums

@@ -1,0 +1,1 @@
+"""Plots and pages, drawn from plain tables. Imports nothing else of tsselect."""

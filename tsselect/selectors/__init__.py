@@ -1,0 +1,1 @@
+"""Selection methods, one a file. Each is a scikit-learn selector."""

@@ -1,0 +1,80 @@
+"""Selection for most relevance and least redundancy."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from tsselect.kernels.aggregation import aggregation_mode
+from tsselect.kernels.mrmr import search
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.redundancy import Redundancy
+from tsselect.selectors.base import Picks
+from tsselect.selectors.checks import check_choice, check_count, check_number
+from tsselect.selectors.with_table import TableSelector
+
+
+@dataclass(eq=False, repr=False)
+class MRMRSelector(TableSelector):
+    """Pick, one at a time, the feature with the largest relevance / mean |r| to those already kept.
+
+    `scheme="product"` scores relevance * (1 - max |r|). `atol` is the least that an |r| counts for; by default
+    the quotient uses the sampling noise of r. Without `fast_redundancy`, r is taken over all pairs of segments.
+    """
+
+    top_k: int = 20
+    _: KW_ONLY
+    fast_redundancy: bool = True
+    drop_zero: bool = False
+    relevance_aggregation_mode: str = "mean"
+    redundancy_aggregation_mode: str = "mean"
+    atol: float | None = None
+    scheme: str = "quotient"
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_count(self.top_k, "top_k")
+        check_number(self.atol, "atol", 0, 1, optional=True)
+        check_choice(self.scheme, "scheme", ("quotient", "product"))
+        self._modes()
+
+    def _modes(self) -> tuple[str, str]:
+        return (
+            aggregation_mode(self.relevance_aggregation_mode, "relevance_aggregation_mode"),
+            aggregation_mode(self.redundancy_aggregation_mode, "redundancy_aggregation_mode"),
+        )
+
+    def _floor(self, contest: Contest) -> float:
+        if self.scheme == "product":
+            return float(self.atol or 0)
+        if self.atol is not None:
+            return max(float(self.atol), 1e-12)
+        return min(1.0, 2 / float(np.sqrt(np.median(contest.segment_rows[contest.segment_rows > 0]))))
+
+    def _pick(self, contest: Contest) -> Picks:
+        relevance_mode, redundancy_mode = self._modes()
+        relevance = self._table().measure(contest)
+        scores = relevance.score(relevance_mode)
+        redundancy = Redundancy(contest, redundancy_mode, across_segments=not self.fast_redundancy)
+        # Both schemes would reward redundancy in a feature of negative relevance.
+        found = search(
+            np.maximum(scores, 0),
+            int(self.top_k),
+            len(contest.given),
+            redundancy,
+            self._floor(contest),
+            self.scheme == "product",
+            bool(self.drop_zero),
+        )
+        names = contest.blocks.features
+        reasons = {
+            at: f"duplicate of {names[redundancy.features[found.duplicate_of[at]]]}"
+            for at in np.flatnonzero(found.duplicate_of >= 0).tolist()
+        }
+        steps = {
+            "feature": [names[feature] for feature in contest.features[found.picks]],
+            "relevance": scores[found.picks].tolist(),
+            "redundancy": found.redundancy.tolist(),
+            "score": found.scores.tolist(),
+        }
+        why_not = f"less relevant or more redundant than the top {self.top_k}"
+        return Picks(found.picks, scores, relevance.unit, why_not, reasons, relevance, steps=steps)

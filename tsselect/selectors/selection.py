@@ -1,0 +1,85 @@
+"""The result of every selector: what was kept, and why."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(eq=False, repr=False)
+class Selection:
+    """Holds only lists, dicts and arrays, so that a saved one does not depend on the version of pandas."""
+
+    method: str
+    features: list[str]  # in pick order
+    passed_through: list[str]  # kept without competing: segment codes, and columns outside the contest
+    candidates: list[str]  # the features that could be judged
+    segments: list[Hashable]
+    table: np.ndarray  # segments x candidates, in the relevance table's own unit
+    strength: np.ndarray  # the same, as greater-is-better numbers in `strength_unit`
+    strength_unit: str
+    scores: np.ndarray  # per candidate, greater is better, in `unit`
+    unit: str
+    reasons: dict[str, str]  # for all but the candidates that `default_reason` covers
+    default_reason: str = "not selected"
+    note: str = ""
+    steps: dict[str, list[Any]] = field(default_factory=dict)  # the columns of `path`
+    stand_ins: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def kept(self) -> list[str]:
+        return [*self.features, *self.passed_through]
+
+    @property
+    def relevance(self) -> pd.DataFrame:
+        """Segments x features; NaN where a segment gave no evidence."""
+        return pd.DataFrame(self.table, pd.Index(self.segments, name="segment"), self.candidates)
+
+    @property
+    def path(self) -> pd.DataFrame:
+        """The method's own steps: MRMR's picks, Gale-Shapley's matches, or validation error by number of features."""
+        return pd.DataFrame(self.steps)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per feature, kept ones first, with `selected`, `rank`, `score` and `reason`."""
+        by_score = [self.candidates[at] for at in np.argsort(-self.scores, kind="stable")]
+        names = pd.Index(list(dict.fromkeys([*self.kept, *by_score, *sorted(self.reasons)])), name="feature")
+        ranks = pd.Series(range(1, len(self.features) + 1), index=self.features, dtype="Int64")
+        return pd.DataFrame(
+            {
+                "selected": names.isin(self.kept),
+                "rank": ranks.reindex(names),
+                "score": pd.Series(self.scores, index=self.candidates, dtype=float).reindex(names),
+                "reason": [self.reasons.get(name, self.default_reason) for name in names],
+            },
+            index=names,
+        )
+
+    def plot(self, kind: str | None = None) -> "Figure":
+        """Draw `"scores"`, `"heatmap"` or, where the method has one, its `"path"`, `"validation"` or `"weights"`."""
+        from tsselect.report import selection_plots
+
+        needs = {"path": "redundancy", "weights": "weight", "validation": "error"}
+        kinds = [*(name for name, column in needs.items() if column in self.steps), "scores", "heatmap"]
+        kind = kind or kinds[0]
+        if kind not in kinds:
+            raise ValueError(f"kind must be one of {', '.join(kinds)} for {self.method}; got {kind!r}.")
+        if kind == "scores":
+            return selection_plots.scores(self.to_frame(), self.unit, self.method)
+        if kind == "heatmap":
+            strength = pd.DataFrame(self.strength, self.segments, self.candidates)
+            return selection_plots.heatmap(strength, self.features, self.strength_unit, self.method)
+        if kind == "validation":
+            return selection_plots.validation(self.path, len(self.features), self.method)
+        if kind == "weights":
+            return selection_plots.weights(self.path, self.method)
+        return selection_plots.pick_path(self.path, self.unit)
+
+    def __repr__(self) -> str:
+        note = f" {self.note}" if self.note else ""
+        return f"<Selection by {self.method}: {len(self.features)} of {len(self.candidates)}, {self.features}.{note}>"

@@ -1,0 +1,41 @@
+"""Selection by importance in one model of all segments."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.design import MAX_ROWS, build_design
+from tsselect.relevance.estimators import check_model, fit_model, is_linear
+from tsselect.selectors.base import Picks, Selector, best_first
+from tsselect.selectors.checks import check_count
+
+
+@dataclass(eq=False, repr=False)
+class TreeSelector(Selector):
+    """Keep the `top_k` most important features of one model fitted to all segments, each standardised.
+
+    `model` is None (a small LightGBM), "catboost", "random_forest" or a regressor, which is cloned.
+    Beyond `max_rows` rows, the model sees a seeded sample.
+    """
+
+    top_k: int = 20
+    _: KW_ONLY
+    model: Any = None
+    max_rows: int | None = MAX_ROWS
+    random_state: int | None = 0
+
+    def check_params(self) -> None:
+        check_count(self.top_k, "top_k")
+        check_count(self.max_rows, "max_rows", least=100, optional=True)
+        check_model(self.model)
+
+    def _pick(self, contest: Contest) -> Picks:
+        design = build_design(
+            contest,
+            contest.features,
+            linear=is_linear(self.model),
+            max_rows=self.max_rows,
+            random_state=self.random_state,
+        )
+        importances = fit_model(self.model, design, contest.blocks.threads, self.random_state).importances()
+        return Picks(best_first(importances)[: self.top_k], importances, "importance", f"not in the top {self.top_k}")

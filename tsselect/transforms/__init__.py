@@ -1,0 +1,1 @@
+"""ETNA adapters over the selectors."""

@@ -1,0 +1,100 @@
+"""The named transforms. Their arguments keep the names and order of ETNA's own."""
+
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, ClassVar
+
+from etna.distributions import BaseDistribution, CategoricalDistribution
+
+from tsselect.kernels.aggregation import MODES
+from tsselect.relevance.design import MAX_ROWS
+from tsselect.relevance.estimators import NAMED_MODELS, named_model
+from tsselect.selectors.base import Selector
+from tsselect.selectors.gale_shapley import GaleShapleySelector
+from tsselect.selectors.mrmr import MRMRSelector
+from tsselect.selectors.tree import TreeSelector
+from tsselect.transforms.roles import FeatureNames
+from tsselect.transforms.selection import SelectingTransform, top_k_range
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MethodTransform(SelectingTransform):
+    """Hands each argument to the selector's argument of the same name."""
+
+    _selector_class: ClassVar[type[Selector]]
+
+    n_jobs: int | None = None
+
+    def _selector(self) -> Selector:
+        shared = {field.name for field in fields(self)} & {field.name for field in fields(self._selector_class)}
+        return self._selector_class(**{name: getattr(self, name) for name in shared})
+
+    def set_params(self, **params: Any) -> Any:
+        model = getattr(self, "model", None)
+        if isinstance(model, str) and "model" not in params and any(name.startswith("model.") for name in params):
+            return super().set_params(model=named_model(model)).set_params(**params)
+        return super().set_params(**params)
+
+    def params_to_tune(self) -> dict[str, BaseDistribution]:
+        return top_k_range(self.top_k)
+
+
+@dataclass(eq=False, repr=False)
+class TreeFeatureSelectionTransform(MethodTransform):
+    """Keep the `top_k` most important features of one model of all segments. See `TreeSelector`."""
+
+    _selector_class: ClassVar[type[Selector]] = TreeSelector
+
+    model: Any = None
+    top_k: int = 20
+    features_to_use: FeatureNames = "all"
+    _: KW_ONLY
+    max_rows: int = MAX_ROWS
+    random_state: int = 0
+
+    def params_to_tune(self) -> dict[str, BaseDistribution]:
+        return {"model": CategoricalDistribution([None, *NAMED_MODELS]), **super().params_to_tune()}
+
+
+@dataclass(eq=False, repr=False)
+class GaleShapleyFeatureSelectionTransform(MethodTransform):
+    """Keep `top_k` features by matching them to segments. See `GaleShapleySelector`."""
+
+    _selector_class: ClassVar[type[Selector]] = GaleShapleySelector
+
+    relevance_table: Any = None
+    top_k: int = 20
+    features_to_use: FeatureNames = "all"
+    use_rank: bool = False
+    _: KW_ONLY
+    model: Any = None
+    relevance_params: dict[str, Any] | None = None
+
+    def params_to_tune(self) -> dict[str, BaseDistribution]:
+        return {**super().params_to_tune(), "use_rank": CategoricalDistribution([False, True])}
+
+
+@dataclass(eq=False, repr=False)
+class MRMRFeatureSelectionTransform(MethodTransform):
+    """Keep `top_k` features that are relevant and unlike each other. See `MRMRSelector`."""
+
+    _selector_class: ClassVar[type[Selector]] = MRMRSelector
+
+    relevance_table: Any = None
+    top_k: int = 20
+    features_to_use: FeatureNames = "all"
+    fast_redundancy: bool = True
+    drop_zero: bool = False
+    relevance_aggregation_mode: str = "mean"
+    redundancy_aggregation_mode: str = "mean"
+    atol: float | None = None
+    _: KW_ONLY
+    model: Any = None
+    scheme: str = "quotient"
+    relevance_params: dict[str, Any] | None = None
+
+    def params_to_tune(self) -> dict[str, BaseDistribution]:
+        return {
+            **super().params_to_tune(),
+            "relevance_aggregation_mode": CategoricalDistribution(list(MODES)),
+            "redundancy_aggregation_mode": CategoricalDistribution(list(MODES)),
+        }
