@@ -56,23 +56,33 @@ def pair_correlations(
     return out
 
 
-def cross_correlations(a: np.ndarray, b: np.ndarray, min_rows: int) -> np.ndarray:
-    """r between every row of `a` and every row of `b`; one matrix product if all rows have the same gaps."""
-    has_a, has_b = np.isfinite(a), np.isfinite(b)
-    shared = has_a.any(axis=0) & has_b.any(axis=0)
-    if shared.sum() >= min_rows and (has_a.all(axis=0) & has_b.all(axis=0))[shared].all():
-        unit = _unit_rows(a, shared)
-        return np.clip(unit @ (unit if b is a else _unit_rows(b, shared)).T, -1, 1)
-    values = np.concatenate([a, b])
-    values.flags.writeable = False
-    left, right = np.indices((len(a), len(b))).reshape(2, -1)
-    return pair_correlations(values, left, right + len(a), np.array([0, a.shape[1]]), min_rows).reshape(len(a), -1)
+class Series:
+    """Rows of values, prepared for correlating with others by matrix products.
 
+    Rows with the same gaps share a pattern, so the usual case of few patterns costs about one product.
+    """
 
-def _unit_rows(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    values = values.compress(columns, axis=1)
-    values -= values[:, :1].copy()
-    values -= values.mean(axis=1, keepdims=True)
-    norm = np.sqrt(np.einsum("ij,ij->i", values, values))
-    values /= np.where(norm > 0, norm, np.nan)[:, None]
-    return values
+    def __init__(self, values: np.ndarray):
+        present = np.isfinite(values)
+        first = np.take_along_axis(values, present.argmax(axis=1)[:, None], axis=1)
+        centred = np.subtract(values, first, where=present, out=np.zeros(values.shape), dtype=float)
+        centred -= centred.sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
+        centred *= present
+        numbers: dict[bytes, int] = {}
+        self.pattern = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in np.packbits(present, 1)])
+        self.masks = present[np.unique(self.pattern, return_index=True)[1]].astype(float)
+        self.centred, self.squares = centred, centred**2
+
+    def _sum_and_spread(self, other: "Series", rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        total, squares = ((part @ other.masks.T)[:, other.pattern] for part in (self.centred, self.squares))
+        spread = squares - total**2 / rows
+        return total, np.where(spread > 1e-12 * squares, spread, np.nan)
+
+    def correlations(self, other: "Series", min_rows: int) -> np.ndarray:
+        """r between each of these rows and each of `other`'s; NaN on fewer than `min_rows`."""
+        rows = (self.masks @ other.masks.T)[self.pattern][:, other.pattern]
+        rows[rows < min_rows] = np.nan
+        own_total, own_spread = self._sum_and_spread(other, rows)
+        total, spread = (own_total, own_spread) if other is self else other._sum_and_spread(self, rows.T)
+        products = self.centred @ other.centred.T - own_total * total.T / rows
+        return np.clip(products / (np.sqrt(own_spread) * np.sqrt(spread.T)), -1, 1)

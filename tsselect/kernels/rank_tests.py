@@ -54,14 +54,13 @@ def _statistics(
         order = np.argsort(target[start:stop]) + start
         x, y, spare = np.empty(len(order)), np.empty(len(order)), np.empty(len(order))
         for feature in range(len(rows)):
-            n, distinct, first, second = 0, 0, np.nan, np.nan
-            for i in order:
-                value = values[rows[feature], i]
-                if np.isfinite(value) and np.isfinite(target[i]):
-                    x[n], y[n] = value, target[i]
-                    n += 1
-                    if distinct < 3 and value != first and value != second:
-                        distinct, first, second = distinct + 1, value, first
+            n = present_pairs(values[rows[feature]], target, order, x, y)
+            distinct, first, second = 0, np.nan, np.nan
+            for value in x[:n]:
+                if value != first and value != second:
+                    distinct, first, second = distinct + 1, value, first
+                    if distinct == 3:
+                        break
             if distinct < 2 or y[0] == y[n - 1]:
                 continue
             if distinct == 2:
@@ -76,7 +75,18 @@ def _statistics(
 
 
 @njit(cache=True, nogil=True)
-def _tie_end(ordered: np.ndarray, start: int) -> int:
+def present_pairs(feature: np.ndarray, target: np.ndarray, order: np.ndarray, x: np.ndarray, y: np.ndarray) -> int:
+    """Copy the rows of `order` that have both values to the start of `x` and `y`, and count them."""
+    n = 0
+    for i in order:
+        if np.isfinite(feature[i]) and np.isfinite(target[i]):
+            x[n], y[n] = feature[i], target[i]
+            n += 1
+    return n
+
+
+@njit(cache=True, nogil=True)
+def tie_end(ordered: np.ndarray, start: int) -> int:
     stop = start + 1
     while stop < len(ordered) and ordered[stop] == ordered[start]:
         stop += 1
@@ -138,7 +148,7 @@ def _sort_counting_inversions(x: np.ndarray, spare: np.ndarray) -> int:
 def _kendall(x: np.ndarray, y: np.ndarray, spare: np.ndarray) -> tuple[float, float, float, float]:
     both_tied, start = 0.0, 0
     while start < len(y):
-        stop = _tie_end(y, start)
+        stop = tie_end(y, start)
         if stop - start > 1:  # pairs tied in y must not count as inversions
             _sort_counting_inversions(x[start:stop], spare)
             both_tied += _tie_sums(x[start:stop])[0]
@@ -163,7 +173,7 @@ def _kruskal(codes: np.ndarray, y: np.ndarray, n_labels: int) -> tuple[float, fl
     rank_sum, count = np.zeros(n_labels), np.zeros(n_labels)
     total, start = 0.0, 0
     while start < len(y):
-        stop = _tie_end(y, start)
+        stop = tie_end(y, start)
         centred_rank = (start + stop - len(y)) / 2
         for i in range(start, stop):
             rank_sum[int(codes[i])] += centred_rank

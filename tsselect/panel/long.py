@@ -60,7 +60,8 @@ def find_keys(table: Table, segment_col: Hashable | None, time_col: Hashable | N
 def from_long(table: Table, y: Any, keys: Keys, threads: int) -> Panel:
     if not table.n_rows:
         raise ValueError("X has no rows.")
-    target = read_target(y, table.n_rows)
+    # Without a target every row counts, which is all that the methods that need none ask.
+    target = np.arange(float(table.n_rows)) if y is None else read_target(y, table.n_rows)
     segments, offsets, order, timestamps, ticks = _arrange(keys, table.n_rows)
 
     positions = np.delete(np.arange(len(table.names)), keys.positions)
@@ -95,8 +96,6 @@ def from_long(table: Table, y: Any, keys: Keys, threads: int) -> Panel:
 
 
 def read_target(y: Any, n_rows: int) -> np.ndarray:
-    if y is None:
-        raise ValueError("Selection requires y to be passed, but the target y is None.")
     values = np.asarray(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]

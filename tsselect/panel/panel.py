@@ -1,7 +1,7 @@
 """Many series with their features, served to the kernels in blocks of whole segments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Protocol
@@ -29,6 +29,20 @@ class Block:
     raw: np.ndarray  # each requested feature's row of `values`
     numeric: np.ndarray  # the same, but a category is replaced by its mean target in the segment
     categories: np.ndarray  # each requested feature's number of labels; 0 for numbers
+    panel: "Panel"
+    start: int  # the panel's number for the first segment
+
+    @property
+    def segments(self) -> np.ndarray:
+        """The segments' numbers in the whole data."""
+        numbers = np.arange(self.start, self.start + len(self.offsets) - 1)
+        return numbers if self.panel.segment_numbers is None else self.panel.segment_numbers[numbers]
+
+    @property
+    def times(self) -> np.ndarray:
+        """The place of each column of `values` on the shared time axis."""
+        first = self.panel.offsets[self.start] - self.offsets[0]
+        return self.panel.times[first : first + len(self.target)]
 
 
 Kernel = Callable[[Block], np.ndarray]
@@ -44,6 +58,9 @@ class Blocks(Protocol):
 
     @property
     def is_resident(self) -> bool: ...
+
+    @property
+    def n_times(self) -> int: ...
 
     def map_blocks(self, kernel: Kernel, features: np.ndarray) -> list[np.ndarray]: ...
 
@@ -64,6 +81,7 @@ class Panel:
     category_dtypes: dict[int, pd.CategoricalDtype] = field(default_factory=dict)
     time_features: list[str] = field(default_factory=list)
     threads: int = 1
+    segment_numbers: np.ndarray | None = None  # set when this is one partition of larger data
 
     @cached_property
     def categories(self) -> np.ndarray:
@@ -80,6 +98,10 @@ class Panel:
         lengths = np.diff(self.offsets)
         return np.arange(len(self.target)) - np.repeat(self.offsets[1:] - lengths.max(), lengths)
 
+    @property
+    def n_times(self) -> int:
+        return int(np.diff(self.offsets).max()) if self.timestamps is None else len(self.timestamps)
+
     @cached_property
     def is_resident(self) -> bool:
         """Whether all values are at hand, so that a pass over a few features costs little."""
@@ -89,24 +111,25 @@ class Panel:
     def block(self, features: np.ndarray, start: int = 0, stop: int | None = None) -> Block:
         """The given features, in any order and with repeats, in the segments from `start` to `stop`."""
         stop = len(self.segments) if stop is None else stop
+        offsets, target = self.offsets[start : stop + 1], read_only(self.target)
         if self.is_resident:
-            whole, rows = replace(self._whole, offsets=self.offsets[start : stop + 1]), features
+            (values, raw, numeric), rows = self._whole, features
         else:
             distinct, rows = np.unique(features, return_inverse=True)
-            whole, rows = self._read(distinct, start, stop), rows.reshape(features.shape)
-        return _with_features(whole, rows)
+            (values, raw, numeric), rows = self._read(distinct, start, stop), rows.reshape(features.shape)
+            offsets, target = offsets - offsets[0], target[offsets[0] : offsets[-1]]
+        return Block(values, target, offsets, raw[rows], numeric[rows], self.categories[features], self, start)
 
     def map_blocks(self, kernel: Kernel, features: np.ndarray) -> list[np.ndarray]:
         """One result per block. The last axes of `features` and of the results correspond, item by item."""
         if len(self._spans) > 1:
             return thread_map(lambda span: kernel(self.block(features, *span)), self._spans, self.threads)
-        block = self.block(features)
         count = features.shape[-1]
         parts = even_slices(count, min(self.threads, count * len(self.target) // CELLS_PER_THREAD))
         if len(parts) == 1:
-            return [kernel(block)]
-        results = thread_map(lambda part: kernel(_with_features(block, (..., part))), parts, self.threads)
-        return [np.concatenate(results, axis=-1)]
+            return [kernel(self.block(features))]
+        blocks = [self.block(features[..., part]) for part in parts]
+        return [np.concatenate(thread_map(kernel, blocks, self.threads), axis=-1)]
 
     def by_segment(self, kernel: Kernel, features: np.ndarray) -> np.ndarray:
         """Join the results of a kernel whose last two axes are segment and feature."""
@@ -116,7 +139,7 @@ class Panel:
     def grid(self, feature: int) -> np.ndarray:
         """One feature's numeric form as segments x time."""
         block = self.block(np.array([feature]))
-        grid = np.full((len(self.segments), self.times.max() + 1), np.nan)
+        grid = np.full((len(self.segments), self.n_times), np.nan)
         grid[np.repeat(np.arange(len(grid)), np.diff(self.offsets)), self.times] = block.values[block.numeric[0]]
         return grid
 
@@ -129,11 +152,11 @@ class Panel:
         return None if self.categories.any() else self.store.in_place()
 
     @cached_property
-    def _whole(self) -> Block:
+    def _whole(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if self._in_place is None:
             return self._read(np.arange(len(self.features)), 0, len(self.segments))
         values, rows = self._in_place
-        return Block(values, read_only(self.target), self.offsets, rows, rows, self.categories)
+        return values, rows, rows
 
     @cached_property
     def _spans(self) -> list[tuple[int, int]]:
@@ -145,7 +168,8 @@ class Panel:
             group = group + self.offsets[:-1] * len(self.features) // BLOCK_CELLS
         return list(pairwise([0, *(np.flatnonzero(np.diff(group)) + 1).tolist(), len(self.segments)]))
 
-    def _read(self, features: np.ndarray, start: int, stop: int) -> Block:
+    def _read(self, features: np.ndarray, start: int, stop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A copy of the values, and the features' raw and numeric rows in it."""
         first, last = self.offsets[start], self.offsets[stop]
         offsets = self.offsets[start : stop + 1] - first
         target = read_only(self.target[first:last])
@@ -158,13 +182,7 @@ class Panel:
         numeric[coded] = len(features) + np.arange(len(coded))
         for row in coded:
             _mean_target_by_label(values[row], target, offsets, categories[row], values[numeric[row]])
-        return Block(read_only(values), target, offsets, raw, numeric, categories)
-
-
-def _with_features(block: Block, rows: np.ndarray | tuple) -> Block:
-    return Block(
-        block.values, block.target, block.offsets, block.raw[rows], block.numeric[rows], block.categories[rows]
-    )
+        return read_only(values), raw, numeric
 
 
 @njit(cache=True, nogil=True)

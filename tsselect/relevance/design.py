@@ -38,6 +38,11 @@ class Design:
         starts = np.flatnonzero(np.diff(self.segment)) + 1
         return [slice(*ends) for ends in pairwise([0, *starts.tolist(), len(self.y)])]
 
+    def without_gaps(self) -> np.ndarray:
+        """The complete rows of `x` if they are most of it, since filled values hide collinearity; else `filled`."""
+        complete = ~np.isnan(self.x).any(axis=1)
+        return self.rows(complete).x if complete.mean() > 0.5 else self.filled()
+
     def filled(self) -> np.ndarray:
         """`x` with each gap set to its segment's median, or to 0 where the segment has none."""
         gappy = np.flatnonzero(np.isnan(self.x).any(axis=0))

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from tsselect.kernels.aggregation import aggregate
-from tsselect.kernels.correlation import cross_correlations, pair_correlations
+from tsselect.kernels.correlation import Series, pair_correlations
 from tsselect.panel.panel import Block, Panel
 from tsselect.relevance.contest import Contest
 
@@ -25,8 +25,8 @@ class Redundancy:
         self.columns: dict[int, np.ndarray] = {}
         if across_segments:
             panel = contest.panel
-            cells = len(panel.segments) * (int(panel.times.max()) + 1)
-            self.grid = lru_cache(maxsize=max(2, _CACHED_GRID_CELLS // cells))(panel.grid)
+            cells = len(panel.segments) * panel.n_times
+            self.series = lru_cache(maxsize=max(2, _CACHED_GRID_CELLS // cells))(partial(_series, panel))
 
     def __call__(self, pairs: np.ndarray, promise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.contest.blocks.is_resident:
@@ -55,12 +55,17 @@ class Redundancy:
 
     def _across(self, candidate: int, reference: int) -> float:
         """Each segment of the candidate against every segment of the reference, then over the former."""
-        own, other = self.grid(candidate), self.grid(reference)
-        parts = [
-            aggregate(abs(cross_correlations(other, own[at : at + _CROSS_SEGMENTS], self.contest.min_rows)), self.mode)
-            for at in range(0, len(own), _CROSS_SEGMENTS)
+        mode, min_rows = self.mode, self.contest.min_rows
+        each = [
+            aggregate(abs(np.concatenate([part.correlations(own, min_rows) for part in self.series(reference)])), mode)
+            for own in self.series(candidate)
         ]
-        return float(aggregate(np.concatenate(parts), self.mode))
+        return float(aggregate(np.concatenate(each), mode))
+
+
+def _series(panel: Panel, feature: int) -> list[Series]:
+    grid = panel.grid(feature)
+    return [Series(grid[at : at + _CROSS_SEGMENTS]) for at in range(0, len(grid), _CROSS_SEGMENTS)]
 
 
 def within_segments(contest: Contest, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:

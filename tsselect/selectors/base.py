@@ -1,9 +1,9 @@
 """What every selector shares: reading X, setting aside what cannot be judged, and scikit-learn's conventions."""
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -40,9 +40,15 @@ def best_first(scores: np.ndarray) -> np.ndarray:
     return np.argsort(-scores, kind="stable")
 
 
+def all_but(order: np.ndarray, dropped: Iterable[int]) -> np.ndarray:
+    return order[~np.isin(order, list(dropped))]
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class Selector(SelectorMixin, BaseEstimator):
     """A method supplies `_pick`, and `check_params` if it has any."""
+
+    _needs_target: ClassVar[bool] = True
 
     segment_col: Hashable | None = None
     time_col: Hashable | None = None
@@ -91,6 +97,8 @@ class Selector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> "Selector":
         """Select from long data: a numpy array, or a pandas, polars or Dask frame."""
         self.check_params()
+        if y is None and self._needs_target:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         with read_long(X, y, self.segment_col, self.time_col, thread_count(self.n_jobs)) as (panel, table, keys):
             self._remember(self.select(panel), table, keys)
         return self
@@ -132,6 +140,6 @@ class Selector(SelectorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
-        tags.target_tags.required = True
+        tags.target_tags.required = self._needs_target
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

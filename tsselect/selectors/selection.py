@@ -1,5 +1,7 @@
 """The result of every selector: what was kept, and why."""
 
+import json
+import os
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -9,6 +11,8 @@ import pandas as pd
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+FILE_FORMAT, FILE_VERSION = "tsselect-selection", 1
 
 
 @dataclass(eq=False, repr=False)
@@ -79,6 +83,33 @@ class Selection:
         if kind == "weights":
             return selection_plots.weights(self.path, self.method)
         return selection_plots.pick_path(self.path, self.unit)
+
+    def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The versioned text that `FixedSelector.load` reads, also written to `path` if given."""
+        from tsselect.report.writing import write_text
+
+        details = self.to_frame().reset_index().astype(object)
+        document = {
+            "format": FILE_FORMAT,
+            "version": FILE_VERSION,
+            "method": self.method,
+            "features": self.features,
+            "passed_through": self.passed_through,
+            "note": self.note,
+            "details": details.where(details.notna(), None).to_dict("records"),
+        }
+        return write_text(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n", path)
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The report as one self-contained page, also written to `path` if given."""
+        from tsselect.report.pages import selection_page
+
+        return selection_page(self, path)
+
+    def _repr_html_(self) -> str:
+        from tsselect.report.pages import framed
+
+        return framed(self.to_html())
 
     def __repr__(self) -> str:
         note = f" {self.note}" if self.note else ""

@@ -1,0 +1,21 @@
+"""The analysis functions' input: an ETNA dataset, or long data."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tsselect.panel.inputs import read_long
+from tsselect.panel.panel import Blocks
+from tsselect.panel.threads import thread_count
+from tsselect.panel.wide import dataset_features, from_dataset, is_dataset
+
+
+@contextmanager
+def read_data(data: Any, y: Any, segment_col: Hashable | None, time_col: Hashable | None) -> Iterator[Blocks]:
+    if is_dataset(data):
+        if y is not None:
+            raise ValueError("A TSDataset holds its own target; do not pass y.")
+        yield from_dataset(data, dataset_features(data), thread_count())
+    else:
+        with read_long(data, y, segment_col, time_col, thread_count()) as (panel, _, _):
+            yield panel

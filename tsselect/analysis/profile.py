@@ -1,0 +1,130 @@
+"""What each feature looks like before anything is selected."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tsselect.analysis.data import read_data
+from tsselect.kernels.correlation import Series
+from tsselect.panel.panel import Panel
+from tsselect.panel.threads import thread_map
+from tsselect.panel.wide import is_dataset
+from tsselect.relevance.contest import Contest, open_contest
+from tsselect.relevance.design import build_design
+from tsselect.relevance.linear import correlation_method
+from tsselect.relevance.quality import MAX_DOMINANCE, MAX_MISSING, Quality
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+RARE_SHARE = 0.01
+CLOSE = 0.95
+_COLUMNS_READ_TOGETHER = 8  # a cache line of a row-major table
+
+
+def profile(
+    ts: Any,
+    y: Any = None,
+    *,
+    method: str = "pearson",
+    segment_col: Hashable | None = None,
+    time_col: Hashable | None = None,
+) -> pd.DataFrame:
+    """Describe each feature of an ETNA dataset, or of long data `(X, y)`, where y is optional.
+
+    A row per feature: `type`, shares `missing` and `zero`, `distinct` values, `variance`, `rare_categories` (labels on
+    under 1% of the rows), the `closest` other feature with its `correlation` within segments, and `warnings`.
+    """
+    with read_data(ts, y, segment_col, time_col) as blocks:
+        contest = open_contest(blocks)
+        panel = contest.panel
+    everything, rows = np.arange(len(panel.features)), len(panel.target)
+    quality = Quality(panel, everything)
+    distinct, rare = _count_values(panel)
+    kinds = np.select([panel.categories > 0, distinct == 2], ["category", "flag"], "number")
+    is_number = (kinds != "category") & (quality.present > 0)
+    table = pd.DataFrame(
+        {
+            "type": kinds.astype(object),
+            "missing": 1 - quality.present / rows,
+            "zero": np.where(is_number, quality.zeros / rows, np.nan),
+            "distinct": distinct,
+            "variance": quality.squares / np.where(is_number & (quality.present > 1), quality.present - 1, np.nan),
+            "rare_categories": rare,
+        },
+        index=pd.Index(panel.features, name="feature", dtype=object),
+    )
+    table.loc[panel.time_features, ["type", "missing"]] = ["time", np.nan]
+    table = table.join(_closest(_correlations(contest, method)))
+    faults = quality.faults(table["missing"].to_numpy(), MAX_MISSING, MAX_DOMINANCE)
+    unknown = set(panel.features) - set(ts.regressors) if is_dataset(ts) else set()
+    table["warnings"] = [
+        _warnings(row, contest.excluded.get(row.Index) or faults.get(at), row.Index in unknown)
+        for at, row in enumerate(table.itertuples())
+    ]
+    return table
+
+
+def plot_correlation(
+    ts: Any,
+    y: Any = None,
+    *,
+    method: str = "pearson",
+    segment_col: Hashable | None = None,
+    time_col: Hashable | None = None,
+) -> "Figure":
+    """Draw the features' Pearson or Spearman correlations within segments, with alike features side by side."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    from tsselect.report.selection_plots import correlation_heatmap
+
+    with read_data(ts, y, segment_col, time_col) as blocks:
+        matrix = _correlations(open_contest(blocks), method)
+    if len(matrix) < 2:
+        raise ValueError("There is nothing to plot: fewer than two numeric features vary.")
+    distances = 1 - matrix.abs().fillna(0).to_numpy()[np.triu_indices(len(matrix), 1)]
+    order = leaves_list(linkage(distances, "average"))
+    return correlation_heatmap(matrix.iloc[order, order], method)
+
+
+def _warnings(row: Any, fault: str | None, is_unknown: bool) -> str:
+    found = [
+        fault,
+        not fault and abs(row.correlation) >= CLOSE and f"close to {row.closest}",
+        not fault and row.rare_categories and "rare categories",
+        is_unknown and "not known in advance",
+    ]
+    return "; ".join(filter(None, found))
+
+
+def _count_values(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
+    def count(values: np.ndarray) -> tuple[int, int]:
+        counts = np.unique(values[np.isfinite(values)], return_counts=True)[1]
+        return len(counts), int((counts < RARE_SHARE * counts.sum()).sum())
+
+    found = []
+    for first in range(0, len(panel.features), _COLUMNS_READ_TOGETHER):
+        block = panel.block(np.arange(first, min(first + _COLUMNS_READ_TOGETHER, len(panel.features))))
+        found += thread_map(count, [block.values[row] for row in block.raw], panel.threads)
+    distinct, rare = np.array(found, dtype=int).reshape(-1, 2).T
+    return distinct, rare * (panel.categories > 0)
+
+
+def _correlations(contest: Contest, method: str) -> pd.DataFrame:
+    correlation_method(method)
+    contest = contest.only(np.flatnonzero(contest.panel.categories[contest.features] == 0))
+    if not contest.judged.any():
+        return pd.DataFrame()
+    x = build_design(contest, contest.features, linear=True).x
+    series = Series(x.T if method == "pearson" else pd.DataFrame(x).rank().to_numpy().T)
+    return pd.DataFrame(series.correlations(series, contest.min_rows), contest.names, contest.names)
+
+
+def _closest(matrix: pd.DataFrame) -> pd.DataFrame:
+    r = matrix.to_numpy(dtype=float, copy=True)
+    np.fill_diagonal(r, np.nan)
+    rows = np.flatnonzero(~np.isnan(r).all(axis=1))
+    best = np.nanargmax(abs(r[rows]), axis=1) if len(rows) else rows
+    return pd.DataFrame({"closest": matrix.index[best], "correlation": r[rows, best]}, index=matrix.index[rows])

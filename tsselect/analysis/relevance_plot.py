@@ -1,0 +1,71 @@
+"""Bars of relevance, marked by significance."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from tsselect.analysis.significance import significance_table
+from tsselect.kernels.aggregation import aggregation_mode
+from tsselect.panel.names import require_names
+from tsselect.panel.threads import thread_count
+from tsselect.panel.wide import dataset_features, from_dataset
+from tsselect.relevance.contest import open_contest
+from tsselect.relevance.resolve import resolve_table
+from tsselect.selectors.checks import check_count
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_PANELS = 20
+
+
+def plot_feature_relevance(
+    ts: Any,
+    relevance_table: Any,
+    normalized: bool = False,
+    relevance_aggregation_mode: str = "mean",
+    relevance_params: dict[str, Any] | None = None,
+    top_k: int | None = None,
+    alpha: float = 0.05,
+    segments: Sequence[str] | None = None,
+    columns_num: int = 2,
+    figsize: tuple[float, float] = (10, 5),
+) -> "Figure":
+    """Draw each feature's relevance, best first, coloured by `significance` at `alpha`. p-values show as -log10 p.
+
+    `relevance_aggregation_mode="per-segment"` draws a panel for each of `segments`, by default the first 20.
+    `figsize` is that of one panel, whose height grows if its bars need more.
+    """
+    from tsselect.report.selection_plots import relevance_bars
+
+    check_count(top_k, "top_k", least=1, optional=True)
+    check_count(columns_num, "columns_num", least=1)
+    table = resolve_table(relevance_table, relevance_params)
+    features, everyone = dataset_features(ts), sorted(ts.segments)
+    named = None if segments is None else [segments] if isinstance(segments, str) else list(segments)
+    require_names(named or [], everyone, "segments")
+
+    def bars(group: list[str], mode: str) -> tuple[pd.DataFrame, str]:
+        panel = from_dataset(ts, features, thread_count(), group)
+        contest = open_contest(panel)
+        if not contest.judged.any():
+            return pd.DataFrame({"value": [], "verdict": []}), ""
+        relevance = table.measure(contest)
+        values = pd.Series(relevance.score(mode), index=contest.names).sort_values(ascending=False, kind="stable")
+        if normalized:
+            values /= values.abs().sum() or 1
+        frame = pd.DataFrame({"value": values, "verdict": significance_table(panel, alpha)["verdict"][values.index]})
+        return frame.iloc[:top_k], f"share of {relevance.unit}" if normalized else relevance.unit
+
+    if relevance_aggregation_mode == "per-segment":
+        shown = named or everyone[:MOST_PANELS]
+        drawn = {f"Feature relevance: {segment}": bars([segment], "mean") for segment in shown}
+        note = "" if named or len(shown) == len(everyone) else f"The first {len(shown)} of {len(everyone)} segments"
+    else:
+        mode = aggregation_mode(relevance_aggregation_mode, "relevance_aggregation_mode")
+        drawn, note = {"Feature relevance": bars(named or everyone, mode)}, ""
+    unit = max(unit for _, unit in drawn.values())
+    if not unit:
+        raise ValueError("There is nothing to plot: no feature varies where the target does.")
+    return relevance_bars({title: frame for title, (frame, _) in drawn.items()}, unit, alpha, note, columns_num, figsize)

@@ -1,0 +1,49 @@
+"""A p-value and a false-discovery q-value per feature, valid for time series."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsselect.analysis.data import read_data
+from tsselect.panel.panel import Blocks
+from tsselect.panel.wide import is_dataset
+from tsselect.relevance.contest import open_contest
+from tsselect.relevance.significance import assess
+from tsselect.selectors.checks import check_number
+
+
+def significance(
+    ts: Any,
+    y: Any = None,
+    *,
+    alpha: float = 0.05,
+    segment_col: Hashable | None = None,
+    time_col: Hashable | None = None,
+) -> pd.DataFrame:
+    """Test each feature of an ETNA dataset, or of long data `(X, y)`, for any linear relation to the target.
+
+    A row per feature, strongest first: `p_value`, `q_value`, `verdict` ("significant" if q is at most `alpha`,
+    "not significant" or "not tested") and, for the last, a `reason`. Untested features have NaN for p and q.
+    """
+    if y is None and not is_dataset(ts):
+        raise ValueError("significance needs a TSDataset, or long data X with its target y.")
+    with read_data(ts, y, segment_col, time_col) as panel:
+        return significance_table(panel, alpha)
+
+
+def significance_table(panel: Blocks, alpha: float) -> pd.DataFrame:
+    check_number(alpha, "alpha", 0, 1)
+    contest = open_contest(panel)
+    contest.require_evidence()
+    found = assess(contest, alpha)
+    why_not = np.where(found.echoes_target, "made from the target's past", "too little is left after filtering")
+    table = pd.DataFrame(
+        {"p_value": found.p, "q_value": found.q, "reason": np.where(np.isnan(found.p), why_not, "")},
+        index=contest.names,
+    ).reindex(pd.Index(sorted(panel.features), name="feature"))
+    table["reason"] = [contest.excluded.get(name, reason) for name, reason in table["reason"].items()]
+    q = table["q_value"]
+    table.insert(2, "verdict", np.select([q <= alpha, q > alpha], ["significant", "not significant"], "not tested"))
+    return table.sort_values("p_value", kind="stable")

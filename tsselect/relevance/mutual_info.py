@@ -1,0 +1,20 @@
+"""Relevance as mutual information, which sees effects of any shape."""
+
+import numpy as np
+
+from tsselect.kernels.mutual_info import mutual_information
+from tsselect.panel.panel import Block
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.table import Relevance, RelevanceTable
+
+
+class MutualInfoRelevanceTable(RelevanceTable):
+    """Mutual information with the target in nats, estimated from three nearest neighbours."""
+
+    def measure(self, contest: Contest) -> Relevance:
+        nats = np.where(contest.judged, contest.blocks.by_segment(_information_block, contest.features), np.nan)
+        return Relevance(nats, nats, "mutual information (nats)")
+
+
+def _information_block(block: Block) -> np.ndarray:
+    return mutual_information(block.values, block.raw, block.categories, block.target, block.offsets)

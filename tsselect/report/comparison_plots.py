@@ -1,0 +1,90 @@
+"""Plots of a backtest of several arms. An arm has the same colour in all of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from tsselect.report.canvas import INK, SERIES, add_legend, label, panels, set_ticks, set_title
+
+_MARKERS = "os^Dv"
+
+
+def _colour(position: int) -> str:
+    return SERIES[position % len(SERIES)]
+
+
+def error_against_runtime(summary: pd.DataFrame, metric: str) -> Figure:
+    """From a row per arm, the baseline first. Whiskers are the interval of the change, placed about the baseline."""
+    figure, (ax,) = panels(1, 1, (8, 4.6))
+    baseline = summary[metric].iloc[0]
+    handles, names = [], []
+    for position, (name, arm) in enumerate(summary.iterrows()):
+        if np.isnan(arm[metric]):
+            continue
+        colour, marker = _colour(position), _MARKERS[position % len(_MARKERS)]
+        if position and not np.isnan(arm["change_low"]):
+            ax.vlines(arm["seconds"], baseline + arm["change_low"], baseline + arm["change_high"], colour, alpha=0.6)
+        handles += ax.plot(arm["seconds"], arm[metric], marker, color=colour, markersize=9)
+        names.append(f"{label(name)} ({arm['n_features']:.0f})")
+    if not np.isnan(baseline):
+        ax.axhline(baseline, color=SERIES[0], linestyle="--", linewidth=1)
+    ax.set_xlim(0, 1.08 * (summary["seconds"].fillna(0).max() or 1))
+    ax.set_xlabel("backtest seconds")
+    ax.set_ylabel(metric, parse_math=False)
+    ax.grid(alpha=0.3)
+    set_title(ax, "Error against runtime (features in brackets; whiskers: 95% interval of the change)")
+    if handles:
+        add_legend(figure, handles, names)
+    return figure
+
+
+def forecasts(table: pd.DataFrame, actuals: pd.DataFrame, arms: Sequence[str], note: str) -> Figure:
+    """`table` has `arm`, `segment`, `timestamp` and `forecast`; `actuals` is time x the segments to draw."""
+    figure, axes = panels(actuals.shape[1], 2, (5.5 if actuals.shape[1] > 1 else 9, 2.6))
+    for ax, segment in zip(axes, actuals.columns, strict=True):
+        ax.plot(actuals.index, actuals[segment], color=INK, linewidth=1.3)
+        rows = table[table["segment"] == segment]
+        for position, arm in enumerate(arms):
+            line = rows[rows["arm"] == arm]
+            ax.plot(line["timestamp"], line["forecast"], ".-", markersize=2, color=_colour(position), linewidth=1)
+        if isinstance(actuals.index, pd.DatetimeIndex):
+            locator = AutoDateLocator(minticks=3, maxticks=7)
+            ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        set_title(ax, label(segment))
+    figure.suptitle(f"Backtest forecasts against actuals{note}")
+    colours = [INK, *map(_colour, range(len(arms)))]
+    add_legend(figure, [Line2D([], [], color=colour) for colour in colours], ["actual", *arms])
+    return figure
+
+
+def segment_changes(changes: pd.DataFrame, metric: str) -> Figure:
+    """From segments x arms: a dot per segment, and the median."""
+    figure, (ax,) = panels(1, 1, (8, 1.6 + 0.55 * changes.shape[1]))
+    jitter = (np.arange(len(changes)) * 0.618 % 1 - 0.5) * 0.55
+    size, opacity = (22, 0.8) if len(changes) < 100 else (6, 0.35)
+    for row, arm in enumerate(changes):
+        ax.scatter(changes[arm], row + jitter, size, _colour(row + 1), alpha=opacity, linewidths=0)
+        if changes[arm].notna().any():
+            ax.vlines(changes[arm].median(), row - 0.38, row + 0.38, INK, linewidth=2)
+    ax.axvline(0, color=SERIES[0], linestyle="--", linewidth=1)
+    set_ticks(ax, "y", list(changes.columns))
+    ax.set_ylim(max(1, changes.shape[1]) - 0.5, -0.5)
+    ax.set_xlabel(f"change in {metric} against all features", parse_math=False)
+    set_title(ax, f"Change in each of {len(changes)} segments (bar: median)")
+    return figure
+
+
+def stability(shares: pd.DataFrame) -> Figure:
+    """From features x arms: the share of folds that kept the feature."""
+    shown = shares.iloc[:50]
+    figure, (ax,) = panels(1, 1, (5 + 0.6 * shown.shape[1], 2.2 + 0.19 * len(shown)))
+    if shown.size:
+        figure.colorbar(ax.imshow(shown, aspect="auto", cmap="Blues", vmin=0, vmax=1), ax=ax, label="share of folds")
+    set_ticks(ax, "x", list(shown.columns))
+    set_ticks(ax, "y", list(shown.index))
+    set_title(ax, "How often each feature was kept" + (" (top 50)" if len(shares) > 50 else ""))
+    return figure

@@ -1,0 +1,140 @@
+"""Plots of features: their relevance, and how a method chose among them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import NullLocator
+
+from tsselect.report.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    add_legend,
+    bars_height,
+    draw_bars,
+    panels,
+    set_ticks,
+    set_title,
+)
+
+MOST_BARS = 150
+MOST_SHOWN = 40
+_VERDICT_COLOURS = {"significant": BLUE, "not significant": GREY, "not tested": ORANGE}
+
+
+def _cut_note(shown: int, total: int) -> str:
+    return f" (first {shown} of {total} features)" if shown < total else ""
+
+
+def relevance_bars(
+    tables: dict[str, pd.DataFrame], unit: str, alpha: float, note: str, columns: int, size: tuple[float, float]
+) -> Figure:
+    """A panel per table of `value` and `verdict`."""
+    most = MOST_BARS if len(tables) == 1 else MOST_SHOWN
+    longest = min(most, max(map(len, tables.values())))
+    figure, axes = panels(len(tables), columns, (size[0], max(size[1], bars_height(longest))))
+    for ax, (title, table) in zip(axes, tables.items(), strict=True):
+        shown = table.iloc[:most]
+        draw_bars(ax, list(shown.index), shown["value"], [_VERDICT_COLOURS[name] for name in shown["verdict"]])
+        set_title(ax, title + _cut_note(len(shown), len(table)))
+        ax.set_xlabel(unit)
+    if note:
+        figure.suptitle(note)
+    names = [f"significant (q ≤ {alpha:g})", "not significant", "not tested"]
+    add_legend(figure, [Patch(color=colour) for colour in _VERDICT_COLOURS.values()], names)
+    return figure
+
+
+def scores(table: pd.DataFrame, unit: str, method: str) -> Figure:
+    """From `score` and `selected`, a row per feature."""
+    scored = table.dropna(subset="score")
+    shown = scored.iloc[:MOST_SHOWN]
+    figure, (ax,) = panels(1, 1, (8, bars_height(len(shown))))
+    draw_bars(ax, list(shown.index), shown["score"], [BLUE if kept else GREY for kept in shown["selected"]])
+    set_title(ax, method + _cut_note(len(shown), len(scored)))
+    ax.set_xlabel(unit)
+    add_legend(figure, [Patch(color=BLUE), Patch(color=GREY)], ["kept", "dropped"])
+    return figure
+
+
+def heatmap(strength: pd.DataFrame, picks: Sequence[str], unit: str, method: str) -> Figure:
+    """Segments x features: the picks first and framed, then the strongest of the rest."""
+    rest = strength.drop(columns=list(picks)).mean().sort_values(ascending=False, kind="stable").index
+    picks = list(picks)[:MOST_SHOWN]
+    shown = strength[[*picks, *rest][: MOST_SHOWN + 10]]
+    if len(shown) > MOST_SHOWN and shown.size:  # too many to name, so let alike segments lie together
+        filled = shown.fillna(0).to_numpy()
+        shown = shown.iloc[np.lexsort((-filled.max(axis=1), filled.argmax(axis=1)))]
+    figure, (ax,) = panels(1, 1, (max(7, 4 + 0.17 * shown.shape[1]), 2.8 + 0.2 * min(len(shown), 30)))
+    if shown.size:
+        colours = colormaps["Blues"].with_extremes(bad="#f3e9dc")
+        image = ax.imshow(shown.clip(lower=0), aspect="auto", cmap=colours, norm=PowerNorm(0.5, 0), interpolation="none")
+        figure.colorbar(image, ax=ax, label=f"{unit} (beige: no evidence)")
+    frame = Rectangle((-0.5, -0.5), len(picks), len(shown), fill=False, edgecolor=ORANGE, linewidth=2.5, clip_on=False)
+    ax.add_patch(frame).set_zorder(3)
+    set_ticks(ax, "x", list(shown.columns))
+    set_ticks(ax, "y", list(shown.index), most=30)
+    for tick in ax.get_xticklabels()[: len(picks)]:
+        tick.set_fontweight("bold")
+    set_title(ax, f"{method}: relevance by segment, picks framed" + _cut_note(shown.shape[1], strength.shape[1]))
+    return figure
+
+
+def pick_path(path: pd.DataFrame, unit: str) -> Figure:
+    """From `feature`, `relevance` and `redundancy`, a row per pick."""
+    shown = path.iloc[:MOST_BARS]
+    figure, (left, right) = panels(2, 2, (5, bars_height(len(shown))), sharey=True)
+    for ax, column, colour in ((left, "relevance", BLUE), (right, "redundancy", ORANGE)):
+        draw_bars(ax, list(shown["feature"]), shown[column], colour)
+    left.set_xlabel(f"relevance ({unit})")
+    right.set(xlabel="redundancy (|r| to earlier picks)", xlim=(0, 1))
+    figure.suptitle("MRMR's picks, in order" + _cut_note(len(shown), len(path)))
+    return figure
+
+
+def validation(path: pd.DataFrame, chosen: int, method: str) -> Figure:
+    """From `k`, `error` and, if known, `standard_error`."""
+    path = path.sort_values("k")
+    figure, (ax,) = panels(1, 1, (7, 4))
+    ax.plot(path["k"], path["error"], "o-", color=BLUE, markersize=4)
+    if "standard_error" in path:
+        margin = path["standard_error"]
+        ax.fill_between(path["k"], path["error"] - margin, path["error"] + margin, color=BLUE, alpha=0.15, linewidth=0)
+    if path["k"].min() > 0 and path["k"].max() > 20 * path["k"].min() and len(path) <= 20:
+        ax.set_xscale("log")
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.set_xticks(path["k"], path["k"])
+    line = ax.axvline(chosen, color=ORANGE)
+    ax.set(xlabel="features", ylabel="error on later blocks of time")
+    ax.grid(alpha=0.3)
+    set_title(ax, f"{method}: validation error by number of features")
+    add_legend(figure, [line], [f"kept: {chosen}"])
+    return figure
+
+
+def weights(path: pd.DataFrame, method: str) -> Figure:
+    """From `feature` and signed `weight`."""
+    shown = path.iloc[:MOST_SHOWN]
+    figure, (ax,) = panels(1, 1, (8, bars_height(len(shown))))
+    draw_bars(ax, list(shown["feature"]), shown["weight"], [BLUE if w > 0 else ORANGE for w in shown["weight"]])
+    ax.axvline(0, color=INK, linewidth=0.8)
+    ax.set_xlabel("weight on the standardised feature")
+    set_title(ax, method + _cut_note(len(shown), len(path)))
+    return figure
+
+
+def correlation_heatmap(matrix: pd.DataFrame, method: str) -> Figure:
+    side = float(np.clip(3.5 + 0.16 * len(matrix), 5, 11))
+    figure, (ax,) = panels(1, 1, (side + 1, side))
+    image = ax.imshow(matrix, cmap=colormaps["RdBu"].with_extremes(bad=GREY), vmin=-1, vmax=1, interpolation="none")
+    figure.colorbar(image, ax=ax, shrink=0.7, label=f"{method.capitalize()} r within segments")
+    for axis in "xy":
+        set_ticks(ax, axis, list(matrix.index))
+    set_title(ax, "Correlation between features, clustered")
+    return figure

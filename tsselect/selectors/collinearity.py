@@ -1,0 +1,63 @@
+"""Selection against features that repeat each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsselect.kernels.correlation import Series
+from tsselect.kernels.least_squares import drop_inflated
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.design import Design, build_design
+from tsselect.relevance.linear import FStatisticRelevanceTable
+from tsselect.selectors.base import Picks, Selector, all_but, best_first
+from tsselect.selectors.checks import check_number
+
+
+@dataclass(eq=False, repr=False)
+class CollinearitySelector(Selector):
+    """Of two features with |r| above `max_correlation`, keep the more relevant; then drop the most inflated feature
+    until no variance inflation factor is above `max_vif`. None turns either off. r is taken within segments.
+    """
+
+    max_correlation: float | None = 0.9
+    max_vif: float | None = 10
+
+    def check_params(self) -> None:
+        check_number(self.max_correlation, "max_correlation", 0, 1, optional=True)
+        check_number(self.max_vif, "max_vif", 1, np.inf, optional=True)
+
+    def _pick(self, contest: Contest) -> Picks:
+        relevance = FStatisticRelevanceTable().measure(contest)
+        scores = relevance.score()
+        order, n_given = best_first(scores), len(contest.given)
+        features = np.concatenate([contest.given, contest.features[order]])
+        design = build_design(contest, features, linear=True)
+        reasons = self._correlated(design, n_given, [contest.blocks.features[at] for at in features], contest.min_rows)
+        left, steps = all_but(np.arange(n_given, len(features)), reasons), {}
+        if self.max_vif is not None and len(left):
+            series = Series(design.columns(left).without_gaps().T)
+            correlation = np.nan_to_num(series.correlations(series, 2))
+            np.fill_diagonal(correlation, 1)
+            inflated, factors = drop_inflated(correlation, self.max_vif)
+            reasons |= {
+                left[at]: "a combination of other features" if np.isinf(vif) else f"variance inflation of {vif:.3g}"
+                for at, vif in inflated.items()
+            }
+            kept = ~np.isnan(factors)
+            steps = {"feature": [contest.blocks.features[at] for at in features[left[kept]]], "vif": list(factors[kept])}
+        dropped = {int(order[column - n_given]): reason for column, reason in reasons.items()}
+        return Picks(all_but(order, dropped), scores, relevance.unit, "", dropped, relevance, steps=steps)
+
+    def _correlated(self, design: Design, n_given: int, names: list[str], min_rows: int) -> dict[int, str]:
+        if self.max_correlation is None:
+            return {}
+        series = Series(design.x.T)
+        sizes = np.nan_to_num(abs(series.correlations(series, min_rows)))
+        kept, reasons = np.arange(len(names)) < n_given, {}
+        for column in range(n_given, len(names)):
+            closest = int(np.argmax(sizes[column] * kept))
+            if kept[closest] and sizes[column, closest] > self.max_correlation:
+                reasons[column] = f"correlates at {sizes[column, closest]:.2f} with {names[closest]}"
+            else:
+                kept[column] = True
+        return reasons

@@ -1,0 +1,70 @@
+"""Selection by the weights that a penalised linear model leaves above zero."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsselect.kernels.least_squares import Grams
+from tsselect.panel.threads import thread_map
+from tsselect.relevance.contest import Contest
+from tsselect.selectors.base import Picks, best_first
+from tsselect.selectors.checks import check_number
+from tsselect.selectors.validated import ValidatedSelector
+
+_PENALTIES = 100
+_SMALLEST_PENALTY = 1e-3  # as a share of the one at which all weights are zero
+
+
+@dataclass(eq=False, repr=False)
+class ElasticNetSelector(ValidatedSelector):
+    """Keep the features with a weight, at the penalty with the least squared error on later blocks of time.
+
+    `l1_ratio=1` is the LASSO. `top_k` is an optional cap.
+    """
+
+    l1_ratio: float = 0.5
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_number(self.l1_ratio, "l1_ratio", 0.01, 1)
+
+    def _pick(self, contest: Contest) -> Picks:
+        design = self._design(contest, linear=True)
+        folds = self._grams(design.filled(), design)
+        whole = folds.pop()
+        largest = abs(whole.train[:-1, -1]).max() / whole.train_rows / self.l1_ratio
+        penalties = max(largest, 1e-12) * np.geomspace(1, _SMALLEST_PENALTY, _PENALTIES)
+
+        def errors(grams: Grams) -> np.ndarray:
+            residual = np.vstack([self._path(grams, penalties), -np.ones(_PENALTIES)])
+            return ((grams.test @ residual) * residual).sum(axis=0)
+
+        best = int(np.argmin(np.mean(thread_map(errors, folds, contest.blocks.threads), axis=0)))
+        weights, names = self._path(whole, penalties[: best + 1])[: len(contest.features), -1], contest.names
+        order = best_first(abs(weights))[: np.count_nonzero(weights)]
+        return Picks(
+            order[: self.top_k],
+            abs(weights),
+            "absolute weight",
+            "weight of zero",
+            dict.fromkeys(order[len(order[: self.top_k]) :].tolist(), f"not in the top {self.top_k}"),
+            note=f"The penalty is {penalties[best]:.3g}.",
+            steps={"feature": [names[at] for at in order], "weight": weights[order].tolist()},
+        )
+
+    def _path(self, grams: Grams, penalties: np.ndarray) -> np.ndarray:
+        """Features x penalties. Given a Gram matrix, scikit-learn reads only the shape of X and the norm of y."""
+        from sklearn.linear_model import enet_path
+
+        rows, gram = grams.train_rows, grams.train
+        return enet_path(
+            np.broadcast_to(0.0, (rows, len(gram) - 1)),
+            np.full(rows, np.sqrt(max(gram[-1, -1], 1e-12) / rows)),
+            l1_ratio=self.l1_ratio,
+            alphas=penalties,
+            precompute=np.ascontiguousarray(gram[:-1, :-1]),
+            Xy=np.ascontiguousarray(gram[:-1, -1]),
+            copy_X=False,
+            check_input=False,
+            max_iter=100_000,
+        )[1]

@@ -1,0 +1,39 @@
+"""Selection that only removes broken columns."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.quality import MAX_DOMINANCE, MAX_MISSING, Quality
+from tsselect.selectors.base import Picks, Selector, all_but
+from tsselect.selectors.checks import check_number
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class QualitySelector(Selector):
+    """Drop constant, nearly constant, mostly missing and duplicate columns. It needs no target.
+
+    A column is nearly constant if one value fills over `max_dominance` of it, unless it is a flag.
+    `min_variance` also drops, flags included, whatever varies no more than that.
+    """
+
+    _needs_target: ClassVar[bool] = False
+
+    max_missing: float = MAX_MISSING
+    max_dominance: float = MAX_DOMINANCE
+    min_variance: float = 0.0
+
+    def check_params(self) -> None:
+        check_number(self.max_missing, "max_missing", 0, 1)
+        check_number(self.max_dominance, "max_dominance", 0.5, 1)
+        check_number(self.min_variance, "min_variance", 0, np.inf)
+
+    def _pick(self, contest: Contest) -> Picks:
+        quality = Quality(contest.blocks, contest.features)
+        filled = contest.rows[contest.segment_rows > 0].sum(axis=0) / contest.segment_rows.sum()
+        is_flat = (quality.squares / quality.present <= self.min_variance) & (contest.labels <= 2).all(axis=0)
+        reasons = dict.fromkeys(np.flatnonzero(is_flat).tolist(), f"variance of at most {self.min_variance:g}")
+        reasons |= quality.faults(1 - filled, self.max_missing, self.max_dominance)
+        return Picks(all_but(np.arange(len(filled)), reasons), filled, "share of values present", "", reasons)

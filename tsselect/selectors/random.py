@@ -1,0 +1,28 @@
+"""Selection by chance."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tsselect.relevance.contest import Contest
+from tsselect.selectors.base import Picks, Selector, best_first
+from tsselect.selectors.checks import check_count
+
+
+@dataclass(eq=False, repr=False)
+class RandomSelector(Selector):
+    """Keep `top_k` features at random: the control arm that a real method must beat."""
+
+    _needs_target: ClassVar[bool] = False
+
+    top_k: int = 20
+    _: KW_ONLY
+    random_state: int | None = 0
+
+    def check_params(self) -> None:
+        check_count(self.top_k, "top_k")
+
+    def _pick(self, contest: Contest) -> Picks:
+        draws = np.random.default_rng(self.random_state).random(len(contest.features))
+        return Picks(best_first(draws)[: self.top_k], draws, "random draw", "not drawn")

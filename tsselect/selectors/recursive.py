@@ -1,0 +1,63 @@
+"""Selection by recursive elimination on a model's importances."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from tsselect.panel.threads import thread_count, thread_map
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.design import Design
+from tsselect.relevance.estimators import check_model, fit_model, is_linear
+from tsselect.selectors.base import Picks
+from tsselect.selectors.checks import check_number
+from tsselect.selectors.elimination import Stage, eliminate, last_scores, shrinking_sizes
+from tsselect.selectors.validated import ValidatedSelector, with_given
+
+
+@dataclass(eq=False, repr=False)
+class RecursiveSelector(ValidatedSelector):
+    """Refit and drop the `step` least important features (below 1: that share of those left) until `top_k` remain.
+
+    Without `top_k`, the elimination is first run inside each fold, and the size with the least mean absolute error
+    on the later blocks is used.
+    """
+
+    top_k: int | None = None
+    _: KW_ONLY
+    model: Any = None
+    step: float = 0.25
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_number(self.step, "step", 0.001, np.inf)
+        check_model(self.model)
+
+    def _pick(self, contest: Contest) -> Picks:
+        design, n = self._design(contest, is_linear(self.model)), len(contest.features)
+        top_k, steps = self.top_k, {}
+        if top_k is None:
+            sizes = shrinking_sizes(n, 1, self.step)
+            by_fold = thread_map(
+                lambda fold: self._eliminate(contest, sizes, fold.train, fold.test)[1],
+                self._folds(design)[::-1],  # the longest first, so that the threads end together
+                contest.blocks.threads,
+            )
+            errors = np.mean(by_fold, axis=0)
+            top_k, steps = sizes[::-1][np.argmin(errors[::-1])], {"k": sizes, "error": errors.tolist()}
+        stages, _ = self._eliminate(contest, shrinking_sizes(n, max(1, top_k), self.step), design, None)
+        return Picks(stages[-1].members[:top_k], last_scores(stages), "importance when last fitted", "eliminated", steps=steps)
+
+    def _eliminate(
+        self, contest: Contest, sizes: list[int], train: Design, test: Design | None
+    ) -> tuple[list[Stage], list[float]]:
+        errors = []
+
+        def importances(members: np.ndarray) -> np.ndarray:
+            columns = with_given(members, contest)
+            model = fit_model(self.model, train.columns(columns), thread_count(self.n_jobs), self.random_state)
+            if test is not None:
+                errors.append(float(abs(model.predict(test.columns(columns)) - test.y).mean()))
+            return model.importances()[: len(members)]
+
+        return eliminate(sizes, importances), errors

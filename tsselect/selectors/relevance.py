@@ -1,0 +1,67 @@
+"""Selection by each feature's own relevance."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from tsselect.kernels.aggregation import aggregate, aggregation_mode
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.table import Relevance
+from tsselect.selectors.base import Picks, all_but, best_first
+from tsselect.selectors.checks import check_count, check_number
+from tsselect.selectors.with_table import TableSelector
+
+_DEFAULT_TOP_K = 20
+
+
+@dataclass(eq=False, repr=False)
+class RelevanceSelector(TableSelector):
+    """Keep the features that meet every limit given; with none given, the best 20.
+
+    `threshold` is in the table's own unit and direction. `fdr` drops the features that `significance` finds
+    not significant at that false-discovery rate, and never one that it could not test.
+    """
+
+    relevance_table: Any = None
+    top_k: int | None = None
+    threshold: float | None = None
+    fdr: float | None = None
+    _: KW_ONLY
+    relevance_aggregation_mode: str = "mean"
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_count(self.top_k, "top_k", optional=True)
+        check_number(self.threshold, "threshold", -np.inf, np.inf, optional=True)
+        check_number(self.fdr, "fdr", 0, 1, optional=True)
+        self._mode()
+
+    def _mode(self) -> str:
+        return aggregation_mode(self.relevance_aggregation_mode, "relevance_aggregation_mode")
+
+    def _pick(self, contest: Contest) -> Picks:
+        relevance = self._table().measure(contest)
+        scores = relevance.score(self._mode())
+        reasons: dict[int, str] = {}
+        untested: set[int] = set()
+        if self.threshold is not None:
+            misses = np.flatnonzero(~self._meets(self.threshold, relevance, scores))
+            reasons |= dict.fromkeys(misses.tolist(), f"does not meet the threshold of {self.threshold:g}")
+        if self.fdr is not None:
+            from tsselect.relevance.significance import assess
+
+            q = assess(contest, self.fdr).q
+            reasons |= {at: f"not significant (q = {q[at]:.2g})" for at in np.flatnonzero(q > self.fdr).tolist()}
+            untested = set(np.flatnonzero(np.isnan(q)).tolist())
+        top_k = _DEFAULT_TOP_K if (self.top_k, self.threshold, self.fdr) == (None, None, None) else self.top_k
+        order = all_but(best_first(scores), reasons)[:top_k]
+        reasons |= dict.fromkeys(untested.intersection(order.tolist()), "not tested, so kept")
+        return Picks(order, scores, relevance.unit, f"not in the top {top_k}", reasons, relevance)
+
+    def _meets(self, threshold: float, relevance: Relevance, scores: np.ndarray) -> np.ndarray:
+        if self.relevance_table is None or self.relevance_table.greater_is_better:
+            return scores >= threshold
+        if relevance.unit == "-log10 p":  # segments' p-values are averaged as logarithms
+            return scores >= -np.log10(max(threshold, np.finfo(float).tiny))
+        return -aggregate(-relevance.values, self._mode()) <= threshold

@@ -1,0 +1,97 @@
+"""Selection by adding or removing one feature at a time."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from tsselect.kernels.least_squares import Adding, Removing
+from tsselect.panel.threads import thread_map
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.estimators import check_model, fit_model, is_linear
+from tsselect.relevance.validation import Fold
+from tsselect.selectors.base import Picks, best_first
+from tsselect.selectors.checks import check_choice, check_number
+from tsselect.selectors.validated import ValidatedSelector
+
+
+@dataclass(eq=False, repr=False)
+class SequentialSelector(ValidatedSelector):
+    """Add (`"forward"`) or remove (`"backward"`) the feature that gives the least squared error on later blocks.
+
+    It stops at `top_k`, or without one when a feature is worth less (or more) than `tol` of the error.
+    The default model is least squares, updated rather than refitted; `model` can be any regressor.
+    """
+
+    direction: str = "forward"
+    _: KW_ONLY
+    model: Any = None
+    tol: float = 0.005
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_choice(self.direction, "direction", ("forward", "backward"))
+        check_number(self.tol, "tol", 0, 1)
+        check_model(self.model)
+
+    def _pick(self, contest: Contest) -> Picks:
+        forward, n = self.direction == "forward", len(contest.features)
+        searches, names = self._searches(contest, forward), contest.names
+        error = np.mean([search.error() for search in searches])
+        left, moved, errors, worth = np.arange(n), [], [], np.zeros(n)
+        most = n - (not forward) if self.top_k is None else min(n, self.top_k) if forward else n - min(n, self.top_k)
+        while len(left):
+            after = np.mean([search.errors_after(left) for search in searches], axis=0)
+            worth[left] = error - after if forward else after - error
+            # Of equals, the first name joins first and leaves last.
+            best = int(np.argmin(after)) if forward else len(left) - 1 - int(np.argmin(after[::-1]))
+            is_worth_keeping = worth[left[best]] > self.tol * error or (forward and not moved)
+            if len(moved) == most or (self.top_k is None and is_worth_keeping != forward):
+                break
+            for search in searches:
+                search.apply(left[best])
+            moved.append(left[best])
+            error, left = after[best], np.delete(left, best)
+            errors.append(float(error))
+        sizes = [step + 1 if forward else n - step - 1 for step in range(len(moved))]
+        return Picks(
+            np.array(moved, dtype=int) if forward else left[best_first(worth[left])],
+            worth,
+            "fall in validation error",
+            "adds too little" if forward else "removed as the least useful",
+            steps={"k": sizes, "feature": [names[at] for at in moved], "error": errors} if moved else {},
+        )
+
+    def _searches(self, contest: Contest, forward: bool) -> list[Any]:
+        design = self._design(contest, linear=self.model is None or is_linear(self.model))
+        searches: list[Any]
+        if self.model is None:
+            folds = self._grams(design.filled(), design)[:-1]
+            searches = [(Adding if forward else Removing)(grams) for grams in folds]
+        else:
+            searches = [_Refitting(self, fold, forward, contest.blocks.threads) for fold in self._folds(design)]
+        for given in range(len(contest.features), design.x.shape[1] if forward else 0):
+            for search in searches:
+                search.apply(given)
+        return searches
+
+
+class _Refitting:
+    """The same steps as `Adding` and `Removing`, for any model."""
+
+    def __init__(self, selector: SequentialSelector, fold: Fold, forward: bool, threads: int):
+        self.selector, self.fold, self.threads = selector, fold, threads
+        self.inside = np.full(fold.train.x.shape[1], not forward)
+
+    def error(self, flipped: int = -1) -> float:
+        fold = self.fold.columns(np.flatnonzero(self.inside ^ (np.arange(len(self.inside)) == flipped)))
+        predicted = fold.train.y.mean()
+        if fold.train.x.size:
+            predicted = fit_model(self.selector.model, fold.train, 1, self.selector.random_state).predict(fold.test)
+        return float(np.mean((predicted - fold.test.y) ** 2))
+
+    def errors_after(self, features: np.ndarray) -> np.ndarray:
+        return np.array(thread_map(self.error, features.tolist(), self.threads))
+
+    def apply(self, feature: int) -> None:
+        self.inside[feature] ^= True

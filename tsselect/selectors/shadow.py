@@ -1,0 +1,72 @@
+"""Selection of whatever beats scrambled copies of the features."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tsselect.panel.threads import thread_count, thread_map
+from tsselect.relevance.contest import Contest
+from tsselect.relevance.design import Design, build_design
+from tsselect.relevance.estimators import check_model, fit_model, is_linear
+from tsselect.selectors.base import Picks, Selector, best_first
+from tsselect.selectors.checks import check_count, check_number
+
+_LEAST_SHADOWS = 30
+_PIECES = 8
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ShadowSelector(Selector):
+    """Keep the features that are more important than every shadow in at least `min_wins` of `n_rounds` models.
+
+    A shadow is a feature rebuilt from long pieces of itself taken at random places. That keeps its autocorrelation,
+    which shuffling would lose, and breaks a seasonal phase, which shifting would keep.
+    """
+
+    model: Any = None
+    n_rounds: int = 10
+    min_wins: float = 0.9
+    max_rows: int | None = 20_000
+    random_state: int | None = 0
+
+    def check_params(self) -> None:
+        check_model(self.model)
+        check_count(self.n_rounds, "n_rounds", least=1)
+        check_number(self.min_wins, "min_wins", 0, 1)
+        check_count(self.max_rows, "max_rows", least=100, optional=True)
+
+    def _pick(self, contest: Contest) -> Picks:
+        design = build_design(
+            contest,
+            contest.features,
+            linear=is_linear(self.model),
+            max_rows=self.max_rows,
+            random_state=self.random_state,
+        )
+        n = len(contest.features)
+
+        def contend(seed: np.random.SeedSequence) -> tuple[np.ndarray, np.ndarray]:
+            shadowed = _with_shadows(design, np.random.default_rng(seed))
+            importances = fit_model(self.model, shadowed, thread_count(self.n_jobs), self.random_state).importances()
+            return importances[:n], importances[:n] > importances[n:].max()
+
+        seeds = np.random.SeedSequence(self.random_state).spawn(self.n_rounds)
+        importance, wins = np.mean(thread_map(contend, seeds, contest.blocks.threads), axis=0)
+        order = best_first(importance)
+        reasons = {at: f"beat every shadow in {share:.0%} of the rounds" for at, share in enumerate(wins)}
+        return Picks(order[wins[order] >= self.min_wins], importance, "importance", "", reasons)
+
+
+def _with_shadows(design: Design, random: np.random.Generator) -> Design:
+    """Segments of one length are cut alike, so that a feature that they share has a shared shadow."""
+    copies = -(-_LEAST_SHADOWS // design.x.shape[1])
+    blocks = [design.x.T]
+    for jumps in random.random((copies, _PIECES)):
+        source = []
+        for span in design.spans:
+            length = span.stop - span.start
+            rows = np.arange(length)
+            source.append(span.start + (rows + (jumps[rows * _PIECES // length] * length).astype(int)) % length)
+        blocks.append(design.x.T[:, np.concatenate(source)])
+    return replace(design, x=np.concatenate(blocks).T, is_code=np.tile(design.is_code, copies + 1))
