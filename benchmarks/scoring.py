@@ -23,11 +23,15 @@ def split(folder, name, number, max_segments=MAX_SEGMENTS):
 
 @memory.cache
 def errors(folder, name, number, features, max_segments=MAX_SEGMENTS):
-    """MAE and SMAPE of each model, averaged over segments, when it gets only `features`."""
+    """MAE and SMAPE of each model over all segments, when it gets only `features`: names, or a transform's output."""
     train, test = split(folder, name, number, max_segments)
-    for ts in (train, test):
-        ts.drop_features([feature for feature in ts.features if feature not in {*features, "target"}])
-        ts.regressors.sort()
+    if isinstance(features, list):
+        for ts in (train, test):
+            ts.drop_features([feature for feature in ts.features if feature not in {*features, "target"}])
+            ts.regressors.sort()
+    else:
+        fitted = deepcopy(features).fit(train)
+        train, test = fitted.transform(train), fitted.transform(test)
     actual = test.to_pandas(features=["target"]).to_numpy()
     rows = []
     for kind, model_class in MODELS.items():

@@ -38,6 +38,7 @@ _HOMES = {
     "MRMRFeatureSelectionTransform": "transforms.methods",
     "AutoFeatureSelectionTransform": "transforms.methods",
     "PCATransform": "transforms.pca",
+    "MarkGapsTransform": "transforms.mark_gaps",
     "SortRegressorsTransform": "transforms.sort_regressors",
     "compare": "pipelines.compare",
     "Comparison": "pipelines.comparison",

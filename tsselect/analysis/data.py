@@ -1,7 +1,6 @@
 """The analysis functions' input: an ETNA dataset, or long data."""
 
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 from typing import Any
 
 from tsselect.panel.inputs import read_long
@@ -10,12 +9,9 @@ from tsselect.panel.threads import thread_count
 from tsselect.panel.wide import dataset_features, from_dataset, is_dataset
 
 
-@contextmanager
-def read_data(data: Any, y: Any, segment_col: Hashable | None, time_col: Hashable | None) -> Iterator[Blocks]:
-    if is_dataset(data):
-        if y is not None:
-            raise ValueError("A TSDataset holds its own target; do not pass y.")
-        yield from_dataset(data, dataset_features(data), thread_count())
-    else:
-        with read_long(data, y, segment_col, time_col, thread_count()) as (panel, _, _):
-            yield panel
+def read_data(data: Any, y: Any, segment_col: Hashable | None, time_col: Hashable | None) -> Blocks:
+    if not is_dataset(data):
+        return read_long(data, y, segment_col, time_col, thread_count())[0]
+    if y is not None:
+        raise ValueError("A TSDataset holds its own target; do not pass y.")
+    return from_dataset(data, dataset_features(data), thread_count())

@@ -37,9 +37,8 @@ def profile(
     A row per feature: `type`, shares `missing` and `zero`, `distinct` values, `variance`, `rare_categories` (labels on
     under 1% of the rows), the `closest` other feature with its `correlation` within segments, and `warnings`.
     """
-    with read_data(ts, y, segment_col, time_col) as blocks:
-        contest = open_contest(blocks)
-        panel = contest.panel
+    contest = open_contest(read_data(ts, y, segment_col, time_col))
+    panel = contest.panel
     everything, rows = np.arange(len(panel.features)), len(panel.target)
     quality = Quality(panel, everything)
     distinct, rare = _count_values(panel)
@@ -80,8 +79,7 @@ def plot_correlation(
 
     from tsselect.report.selection_plots import correlation_heatmap
 
-    with read_data(ts, y, segment_col, time_col) as blocks:
-        matrix = _correlations(open_contest(blocks), method)
+    matrix = _correlations(open_contest(read_data(ts, y, segment_col, time_col)), method)
     if len(matrix) < 2:
         raise ValueError("There is nothing to plot: fewer than two numeric features vary.")
     distances = 1 - matrix.abs().fillna(0).to_numpy()[np.triu_indices(len(matrix), 1)]

@@ -68,4 +68,6 @@ def plot_feature_relevance(
     unit = max(unit for _, unit in drawn.values())
     if not unit:
         raise ValueError("There is nothing to plot: no feature varies where the target does.")
-    return relevance_bars({title: frame for title, (frame, _) in drawn.items()}, unit, alpha, note, columns_num, figsize)
+    return relevance_bars(
+        {title: frame for title, (frame, _) in drawn.items()}, unit, alpha, note, columns_num, figsize
+    )

@@ -29,8 +29,7 @@ def significance(
     """
     if y is None and not is_dataset(ts):
         raise ValueError("significance needs a TSDataset, or long data X with its target y.")
-    with read_data(ts, y, segment_col, time_col) as panel:
-        return significance_table(panel, alpha)
+    return significance_table(read_data(ts, y, segment_col, time_col), alpha)
 
 
 def significance_table(panel: Blocks, alpha: float) -> pd.DataFrame:

@@ -8,7 +8,9 @@ REORDER = {"reassoc", "contract"}
 
 
 @njit(cache=True, nogil=True, fastmath=REORDER)
-def _shifted_sums(x: np.ndarray, y: np.ndarray, x0: float, y0: float) -> tuple[float, float, float, float, float, float]:
+def _shifted_sums(
+    x: np.ndarray, y: np.ndarray, x0: float, y0: float
+) -> tuple[float, float, float, float, float, float]:
     n = sx = sy = sxx = syy = sxy = 0.0
     for i in range(len(x)):
         dx, dy = x[i] - x0, y[i] - y0

@@ -95,7 +95,9 @@ def echo_of_target(features: np.ndarray, target: np.ndarray) -> np.ndarray:
     size = fft.next_fast_len(2 * len(target), real=True)
     overlap = np.arange(len(target) - 1, len(target) // 4, -1)
     distinct = [np.unique(row[np.isfinite(row)]) for row in features]
-    best = np.array([np.inf if len(seen) > 4 and np.isin(seen, present).mean() > 0.8 else 0 for seen in distinct], float)
+    best = np.array(
+        [np.inf if len(seen) > 4 and np.isin(seen, present).mean() > 0.8 else 0 for seen in distinct], float
+    )
     for x, y in ((theirs, own), (abs(theirs), abs(own))):
         cross = fft.irfft(fft.rfft(_unit(x), size) * fft.rfft(_unit(y), size).conj(), size)
         best = np.maximum(best, (abs(cross[:, 1 : len(overlap) + 1]) / np.sqrt(overlap)).max(axis=1))

@@ -38,7 +38,9 @@ def search(
     pairs, redundancy, similarity = np.empty((2, 0), dtype=np.int64), np.empty(0), np.empty(0)
     while True:
         _absorb(pairs, redundancy, similarity, total, seen, duplicate_of, floor, product)
-        pairs = _advance(relevance, references, total, seen, duplicate_of, bound, path, progress, floor, product, zeros_last)
+        pairs = _advance(
+            relevance, references, total, seen, duplicate_of, bound, path, progress, floor, product, zeros_last
+        )
         if not pairs.size:
             return Search(references[n_given:], path[0], path[1], duplicate_of)
         redundancy, similarity = measure(pairs, bound)
@@ -114,14 +116,26 @@ def _stale_pairs(
     references: np.ndarray, seen: np.ndarray, bound: np.ndarray, best_exact: float, progress: np.ndarray
 ) -> np.ndarray:
     """The unmeasured pairs of the most promising candidates, in a batch that grows until the round is decided."""
-    stale = np.flatnonzero((seen < len(references)) & (bound >= best_exact) & (bound > -np.inf))
-    if len(stale) > progress[1]:
-        stale = stale[bound[stale] >= -np.partition(-bound[stale], progress[1] - 1)[progress[1] - 1]]
+    highest = np.empty(min(progress[1], len(bound)))  # the batch's bounds, descending
+    size = 0
+    for candidate in range(len(bound)):
+        value = bound[candidate]
+        is_contender = seen[candidate] < len(references) and value >= best_exact and value > -np.inf
+        if is_contender and (size < len(highest) or value > highest[-1]):
+            size = min(size + 1, len(highest))
+            at = size - 1
+            while at and highest[at - 1] < value:
+                highest[at] = highest[at - 1]
+                at -= 1
+            highest[at] = value
     progress[1] *= 8
-    pairs = np.empty((2, (len(references) - seen[stale]).sum()), dtype=np.int64)
-    pair = 0
-    for candidate in stale:
-        for reference in references[seen[candidate] :]:
-            pairs[0, pair], pairs[1, pair] = candidate, reference
-            pair += 1
+    count = 0
+    for candidate in range(len(bound)):
+        count += (len(references) - seen[candidate]) * (bound[candidate] >= highest[size - 1])
+    pairs, pair = np.empty((2, count), dtype=np.int64), 0
+    for candidate in range(len(bound)):
+        if bound[candidate] >= highest[size - 1]:
+            for reference in references[seen[candidate] :]:
+                pairs[0, pair], pairs[1, pair] = candidate, reference
+                pair += 1
     return pairs

@@ -26,11 +26,23 @@ def summarise(values: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.n
                     usual = usual if votes else x[i]  # Boyer and Moore's majority vote
                     votes += 1 if x[i] == usual else -1
                     bits = np.float64(x[i] + 0.0).view(np.uint64)
-                mixed = (bits ^ (bits >> np.uint64(32)) ^ (np.uint64(i) << np.uint64(20))) * np.uint64(0x9E3779B97F4A7C15)
+                mixed = (bits ^ (bits >> np.uint64(32)) ^ (np.uint64(i) << np.uint64(20))) * np.uint64(
+                    0x9E3779B97F4A7C15
+                )
                 digest += (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
             n, zeros, unusual, inner, total, squares = _counts(x, usual, low, high)
             shift = total / max(n, 1.0)
-            cell = (n, zeros, unusual, inner, low, high, usual + shift, squares - shift * total, float(digest >> np.uint64(12)))
+            cell = (
+                n,
+                zeros,
+                unusual,
+                inner,
+                low,
+                high,
+                usual + shift,
+                squares - shift * total,
+                float(digest >> np.uint64(12)),
+            )
             for layer in range(9):
                 out[layer, segment, feature] = cell[layer]
     return out

@@ -64,7 +64,7 @@ def whitening_filter(residuals: np.ndarray, total_squares: float, n_regressors: 
     coefficients = autoregression(residuals)
     if coefficients.sum() < max(0.5, 1 - _UNIT_ROOT_BIAS * (1 + n_regressors) / len(residuals)):
         return coefficients
-    inner = autoregression(_centred(np.diff(residuals)))
+    inner = autoregression(_centred(residuals[1:] - residuals[:-1]))
     coefficients = np.zeros(len(inner) + 1)
     coefficients[0] = 1.0
     for lag in range(len(inner)):

@@ -105,7 +105,9 @@ def read_target(y: Any, n_rows: int) -> np.ndarray:
         return np.ascontiguousarray(values, dtype=float)
     column = to_column(values, "target")
     if column.dtype is not None or column.is_time:
-        raise ValueError(f"The target must be numeric, but it holds values such as {pd.Series(values).dropna().iloc[0]!r}.")
+        raise ValueError(
+            f"The target must be numeric, but it holds values such as {pd.Series(values).dropna().iloc[0]!r}."
+        )
     return column.values
 
 
@@ -120,10 +122,10 @@ def _arrange(keys: Keys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.Ind
     if keys.segment is None:
         segment, segments = np.zeros(n_rows, dtype=np.int64), pd.Index([SINGLE_SEGMENT])
     else:
-        segment, segments = _sorted_codes(keys.segment, "segment")
+        segment, segments = sorted_codes(keys.segment, "segment")
     ticks, timestamps, key = None, None, segment
     if keys.time is not None:
-        ticks, timestamps = _sorted_codes(keys.time, "time")
+        ticks, timestamps = sorted_codes(keys.time, "time")
         key = segment * len(timestamps) + ticks
     order = None if (key[1:] >= key[:-1]).all() else np.argsort(key, kind="stable")
     if ticks is not None and timestamps is not None:
@@ -137,7 +139,7 @@ def _arrange(keys: Keys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.Ind
     return segments.rename("segment"), offsets, order, timestamps, ticks
 
 
-def _sorted_codes(values: Any, role: str) -> tuple[np.ndarray, pd.Index]:
+def sorted_codes(values: Any, role: str) -> tuple[np.ndarray, pd.Index]:
     codes, found = pd.factorize(values)
     if codes.min() < 0:
         raise ValueError(f"The {role} is missing in row {codes.argmin()} of X.")

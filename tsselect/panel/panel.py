@@ -35,8 +35,7 @@ class Block:
     @property
     def segments(self) -> np.ndarray:
         """The segments' numbers in the whole data."""
-        numbers = np.arange(self.start, self.start + len(self.offsets) - 1)
-        return numbers if self.panel.segment_numbers is None else self.panel.segment_numbers[numbers]
+        return self.panel.segment_numbers[self.start : self.start + len(self.offsets) - 1]
 
     @property
     def times(self) -> np.ndarray:
@@ -62,6 +61,8 @@ class Blocks(Protocol):
     @property
     def n_times(self) -> int: ...
 
+    def map_panels(self, function: Callable[["Panel"], np.ndarray]) -> np.ndarray: ...
+
     def map_blocks(self, kernel: Kernel, features: np.ndarray) -> list[np.ndarray]: ...
 
     def by_segment(self, kernel: Kernel, features: np.ndarray) -> np.ndarray: ...
@@ -81,7 +82,11 @@ class Panel:
     category_dtypes: dict[int, pd.CategoricalDtype] = field(default_factory=dict)
     time_features: list[str] = field(default_factory=list)
     threads: int = 1
-    segment_numbers: np.ndarray | None = None  # set when this is one partition of larger data
+
+    @cached_property
+    def segment_numbers(self) -> np.ndarray:
+        """In the whole data, of which this may be one partition."""
+        return np.arange(len(self.segments))
 
     @cached_property
     def categories(self) -> np.ndarray:
@@ -130,6 +135,10 @@ class Panel:
             return [kernel(self.block(features))]
         blocks = [self.block(features[..., part]) for part in parts]
         return [np.concatenate(thread_map(kernel, blocks, self.threads), axis=-1)]
+
+    def map_panels(self, function: Callable[["Panel"], np.ndarray]) -> np.ndarray:
+        """Segments x features, from a function that needs a whole panel in memory."""
+        return function(self)
 
     def by_segment(self, kernel: Kernel, features: np.ndarray) -> np.ndarray:
         """Join the results of a kernel whose last two axes are segment and feature."""

@@ -22,6 +22,15 @@ from tsselect.selectors.selection import Selection
 
 
 @dataclass
+class Job:
+    """What all arms and folds have in common."""
+
+    pipeline: Any
+    after: list[Any]
+    metrics: list[Any]
+
+
+@dataclass
 class ArmResult:
     error: str = ""
     metrics: pd.DataFrame = field(default_factory=pd.DataFrame)  # segments x metrics
@@ -58,11 +67,10 @@ def build_features(pipeline: Any, train: TSDataset, threads: int | None) -> Shar
 
 
 def run_arm(
-    pipeline: Any,
+    job: Job,
     shared: SharedSteps,
     transforms: Sequence[Any],
     fold: tuple[TSDataset, TSDataset],
-    metrics: Sequence[Any],
     threads: int | None,
     with_profile: bool,
 ) -> ArmResult:
@@ -70,8 +78,9 @@ def run_arm(
     train, test = fold
     try:
         features, selecting, inputs = shared.for_one_arm(), Steps(deepcopy(transforms), train.features), ModelInputs()
-        arm = copy(pipeline)
-        arm.model, arm.transforms = _model_copy(pipeline.model, threads), [features, selecting, inputs]
+        after = Steps(deepcopy(job.after), train.features)
+        arm = copy(job.pipeline)
+        arm.model, arm.transforms = _model_copy(arm.model, threads), [features, selecting, after, inputs]
         start = perf_counter()
         with _within(threads):
             forecast = arm.fit(train, save_ts=False).forecast(train)
@@ -80,7 +89,7 @@ def run_arm(
             test = test.get_level_dataset(forecast.current_df_level)
         selections = [step.selection_ for step in selecting.transforms if hasattr(step, "selection_")]
         return ArmResult(
-            metrics=_score(metrics, test, forecast),
+            metrics=_score(job.metrics, test, forecast),
             forecast=targets(forecast),
             seconds=seconds,
             selection_seconds=selecting.seconds if transforms else 0.0,

@@ -14,13 +14,13 @@ from etna.datasets import TSDataset
 from etna.metrics import SMAPE
 from etna.transforms import Transform
 from joblib import Parallel, delayed, effective_n_jobs
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 import tsselect
 from tsselect.panel.threads import thread_count
 from tsselect.panel.wide import dataset_frame
 from tsselect.pipelines import checkpoints
-from tsselect.pipelines.arms import ArmResult, build_features, run_arm, targets
+from tsselect.pipelines.arms import ArmResult, Job, build_features, run_arm, targets
 from tsselect.pipelines.comparison import BASELINE, Comparison
 from tsselect.pipelines.steps import ScrambledTarget
 from tsselect.selectors.base import Selector
@@ -39,6 +39,7 @@ def compare(
     metrics: Sequence[Any] | None = None,
     n_jobs: int = 1,
     *,
+    after: Sequence[Transform] = (),
     scrambled: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool = True,
@@ -46,7 +47,8 @@ def compare(
     """Backtest `pipeline` with all its features, and with each of `selectors` appended to its transforms.
 
     Each value of `selectors` is a transform, a tsselect selector, or a list of them to chain. The first of
-    `metrics` decides the verdicts. `scrambled` adds an arm trained on a shuffled target, which should lose.
+    `metrics` decides the verdicts. The transforms of `after` follow the selector in every arm.
+    `scrambled` adds an arm trained on a shuffled target, which should lose.
     With a `checkpoint` folder, finished arms are kept there and not run again. No argument is changed.
     """
     arms = _arms(selectors, scrambled)
@@ -54,7 +56,8 @@ def compare(
     _check_folds(pipeline, ts, n_folds)
     pipeline = copy(pipeline)
     vars(pipeline).update(ts=None, _folds=None)  # what an earlier fit or backtest left is not part of the job
-    run = _Run(pipeline, ts, arms, metrics, n_folds, n_jobs, None if checkpoint is None else Path(checkpoint))
+    job = Job(pipeline, list(after), metrics)
+    run = _Run(job, ts, arms, n_folds, n_jobs, None if checkpoint is None else Path(checkpoint))
 
     results: dict[tuple[str, int], ArmResult] = {}
     with tqdm(total=n_folds * len(arms), desc="backtest", unit="fit", disable=not progress, leave=False) as bar:
@@ -67,7 +70,7 @@ def compare(
         targets(ts).iloc[-(n_folds + 2) * pipeline.horizon :],
         metrics[0].greater_is_better,
         [metric.name for metric in metrics],
-        _settings(pipeline, ts, arms, metrics, n_folds),
+        _settings(job, ts, arms, n_folds),
     )
     for name, error in comparison.errors.items():
         warnings.warn(f"The arm {name!r} failed. {error}", stacklevel=2)
@@ -78,16 +81,9 @@ class _Run:
     """Folds go in waves of one per worker, so that only that many folds' features are in memory."""
 
     def __init__(
-        self,
-        pipeline: Any,
-        ts: TSDataset,
-        arms: dict[str, list[Any]],
-        metrics: list[Any],
-        n_folds: int,
-        n_jobs: int,
-        folder: Path | None,
+        self, job: Job, ts: TSDataset, arms: dict[str, list[Any]], n_folds: int, n_jobs: int, folder: Path | None
     ):
-        self.pipeline, self.ts, self.arms, self.metrics = pipeline, ts, arms, metrics
+        self.job, self.ts, self.arms = job, ts, arms
         self.n_folds, self.n_jobs, self.folder = n_folds, n_jobs, folder
         self.workers = effective_n_jobs(n_jobs)
         self.threads = None if self.workers == 1 else max(1, thread_count() // self.workers)
@@ -101,7 +97,7 @@ class _Run:
         folds = {number: self._split(number) for number in numbers}
         pending = {}
         for number, fold in folds.items():
-            fold_key = self.folder and checkpoints.fingerprint(fold, self.pipeline, self.metrics)
+            fold_key = self.folder and checkpoints.fingerprint(fold, self.job)
             for name, transforms in self.arms.items():
                 key = checkpoints.fingerprint(fold_key, transforms) if self.folder else ""
                 if self.folder and (saved := checkpoints.load_result(self.folder, key)):
@@ -109,15 +105,16 @@ class _Run:
                 else:
                     pending[name, number] = key
         needed = sorted({number for _, number in pending})
-        built = parallel(delayed(build_features)(self.pipeline, folds[number][0], self.threads) for number in needed)
+        built = parallel(
+            delayed(build_features)(self.job.pipeline, folds[number][0], self.threads) for number in needed
+        )
         shared = dict(zip(needed, list(built), strict=True))
         finished = parallel(
             delayed(run_arm)(
-                self.pipeline,
+                self.job,
                 shared[number],
                 self.arms[name],
                 folds[number],
-                self.metrics,
                 self.threads,
                 with_profile=name == BASELINE and number == self.n_folds - 1,
             )
@@ -129,7 +126,7 @@ class _Run:
             yield name, number, result
 
     def _split(self, number: int) -> tuple[TSDataset, TSDataset]:
-        stamps, horizon = self.ts.timestamps, self.pipeline.horizon
+        stamps, horizon = self.ts.timestamps, self.job.pipeline.horizon
         end = len(stamps) - (self.n_folds - number) * horizon
         return self.ts.train_test_split(stamps[0], stamps[end - 1], stamps[end], stamps[end + horizon - 1])
 
@@ -169,16 +166,17 @@ def _check_folds(pipeline: Any, ts: TSDataset, n_folds: int) -> None:
         raise ValueError(f"n_folds={n_folds} tests on {tested} timestamps, which leaves none of {length} to train on.")
 
 
-def _settings(pipeline: Any, ts: TSDataset, arms: dict[str, list[Any]], metrics: list[Any], n_folds: int) -> dict[str, str]:
-    stamps = ts.timestamps
+def _settings(job: Job, ts: TSDataset, arms: dict[str, list[Any]], n_folds: int) -> dict[str, str]:
+    stamps, pipeline = ts.timestamps, job.pipeline
     versions = {"Python": python_version(), "tsselect": tsselect.__version__}
     versions["ETNA"] = ".".join(map(str, etna.core.mixins.get_etna_version()))
     versions |= {library: version(library) for library in _LIBRARIES}
     return {
         "data": f"{len(ts.segments)} segments, {stamps[0]} to {stamps[-1]}, frequency {ts.freq}",
         "folds": f"{n_folds} of {pipeline.horizon} steps, expanding window",
-        "metrics": repr(metrics),
+        "metrics": repr(job.metrics),
         "pipeline": repr(pipeline),
         **{f"arm: {name}": repr(steps) for name, steps in arms.items() if steps},
+        **({"after selection": repr(job.after)} if job.after else {}),
         "versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
     }

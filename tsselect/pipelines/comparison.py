@@ -59,6 +59,12 @@ class Comparison:
         return _stacked(parts, ["segment", *self.metrics])
 
     @cached_property
+    def by_segment(self) -> pd.DataFrame:
+        """Segments x arms: the first metric, averaged over folds."""
+        means = self.per_segment.groupby(["segment", "arm"], sort=False)[self.metrics[0]].mean()
+        return means.unstack().reindex(columns=list(self.results)).astype(float)
+
+    @cached_property
     def forecasts(self) -> pd.DataFrame:
         """A row per arm, fold, segment and timestamp, with `forecast` and `actual`."""
         parts = {
@@ -99,7 +105,9 @@ class Comparison:
             return f"There is no verdict: that takes at least {MIN_FOLDS} folds with test values."
         named = {kind: ", ".join(map(str, verdicts.index[verdicts == kind])) for kind in ("better", "worse", "failed")}
         sentences = [
-            f"Better than all features: {named['better']}." if named["better"] else "No selector clearly beat all features.",
+            f"Better than all features: {named['better']}."
+            if named["better"]
+            else "No selector clearly beat all features.",
             named["worse"] and f"Worse: {named['worse']}.",
             named["failed"] and f"Failed: {named['failed']}.",
         ]
@@ -118,14 +126,18 @@ class Comparison:
             return comparison_plots.error_against_runtime(self.summary, metric)
         if kind == "stability":
             return comparison_plots.stability(self._share_of_folds())
-        errors = self.per_segment.pivot_table(metric, "segment", "arm").reindex(columns=arms)
+        errors = self.by_segment
         if kind == "segments":
             return comparison_plots.segment_changes(errors[arms[1:]].sub(errors[BASELINE], axis=0), metric)
         ranked = errors.mean(axis=1).reindex(self.actuals.columns).sort_values(kind="stable").index
         spread = ranked[np.unique(np.linspace(0, len(ranked) - 1, _FORECAST_PANELS).round().astype(int))]
         shown = list(spread) if segments is None else [segments] if isinstance(segments, str) else list(segments)
         require_names(shown, list(self.actuals.columns), "segments")
-        note = f" ({len(shown)} of {len(ranked)} segments, by {metric})" if not segments and len(shown) < len(ranked) else ""
+        note = (
+            f" ({len(shown)} of {len(ranked)} segments, by {metric})"
+            if not segments and len(shown) < len(ranked)
+            else ""
+        )
         return comparison_plots.forecasts(self.forecasts, self.actuals[shown], arms, note)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
@@ -140,9 +152,9 @@ class Comparison:
         return framed(self.to_html())
 
     def __repr__(self) -> str:
-        from tsselect.report.text import summary_table
+        from tsselect.report.text import summary_table, terminal_table
 
-        return f"{summary_table(self.summary, self.metrics).to_string(index_names=False)}\n\n{self.verdict}"
+        return f"{terminal_table(summary_table(self.summary, self.metrics))}\n\n{self.verdict}"
 
     @property
     def profile(self) -> pd.DataFrame | None:

@@ -42,24 +42,27 @@ def candidate_transforms(
     seasons = _seasons(step)
     n_lags = max(1, min(int(np.clip(history // 10, 24, 48)), history // 2 - horizon))
     seasonal_lags = _seasonal_lags(seasons, horizon, history)
-    lags = sorted({*range(horizon, horizon + n_lags), *seasonal_lags})
+    further_lags = sorted({*range(horizon, horizon + n_lags), *seasonal_lags} - {horizon})
 
-    transforms: list[Transform] = [LagTransform("target", lags=lags, out_column="lag")]
+    # Each of ETNA's transforms costs as much as the dataset is wide, so the many narrow ones go first.
+    transforms: list[Transform] = [LagTransform("target", lags=[horizon], out_column="lag")]
     for window in _windows(seasons, history):
         # ETNA fills an empty window with 0 by default, which would pass for an observation.
         transforms += [
             rolling(f"lag_{horizon}", window=window, fillna=math.nan, out_column=f"rolling_{name}_{window}")
             for name, rolling in _ROLLING.items()
         ]
-    if step is not None:
-        transforms += _calendar(step, holidays)
-    elif holidays:
-        raise ValueError("Holidays need dates, but the timestamps are integers.")
     for column in past_only:
         column_lags = sorted({horizon, horizon + 1, *seasonal_lags[:1]})
         transforms.append(LagTransform(column, lags=column_lags, out_column=f"{column}_lag"))
     if past_only:
         transforms.append(FilterFeaturesTransform(exclude=list(past_only)))
+    if step is not None:
+        transforms += _calendar(step, holidays)
+    elif holidays:
+        raise ValueError("Holidays need dates, but the timestamps are integers.")
+    if further_lags:
+        transforms.append(LagTransform("target", lags=further_lags, out_column="lag"))
     return transforms
 
 

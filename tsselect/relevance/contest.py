@@ -61,17 +61,17 @@ def open_contest(blocks: Blocks, given: Sequence[int] | np.ndarray = ()) -> Cont
     """Scan the panel. All of its features but the `given` ones are candidates."""
     names = blocks.features
     layers = blocks.by_segment(_scan_block, np.arange(len(names)))
-    target = blocks.by_segment(_scan_target, np.empty(0, dtype=np.int64))[..., 0]
+    target_r, target_count, target_infinities = layers[-3:, :, 0] if names else np.zeros((3, len(blocks.segments)))
     infinite = [names[feature] for feature in np.flatnonzero(layers[scan.INFINITE].any(axis=0))]
-    infinite += ["target"] if target[scan.INFINITE].any() else []
+    infinite += ["target"] if target_infinities.any() else []
     if infinite:
         warnings.warn(f"Infinite values in {listed(infinite)} are treated as missing.", stacklevel=2)
 
-    target_rows = np.where(np.isnan(target[scan.R]), 0, target[scan.ROWS])
+    target_rows = np.where(np.isnan(target_r), 0, target_count)
     min_rows = int(np.clip(target_rows.max(), 3, MIN_ROWS))  # where all segments are short, they are all there is
     segment_rows = np.where(target_rows >= min_rows, target_rows, 0)
     rows, labels = layers[scan.ROWS], layers[scan.LABELS]
-    enough = rows >= np.maximum(min_rows, MIN_SHARE * target[scan.ROWS])[:, None]
+    enough = rows >= np.maximum(min_rows, MIN_SHARE * target_count)[:, None]
     r = np.where(enough & (labels < rows), layers[scan.R], np.nan)
 
     usable = ~np.isnan(r).all(axis=0)
@@ -84,7 +84,9 @@ def open_contest(blocks: Blocks, given: Sequence[int] | np.ndarray = ()) -> Cont
         for feature in np.flatnonzero(~usable & ~is_given)
     }
     everything = np.arange(len(names))
-    contest = Contest(blocks, everything, everything[usable & is_given], r, rows, labels, segment_rows, min_rows, excluded)
+    contest = Contest(
+        blocks, everything, everything[usable & is_given], r, rows, labels, segment_rows, min_rows, excluded
+    )
     return contest.only(np.flatnonzero(usable & ~is_given)) if segment_rows.any() else contest
 
 
@@ -102,9 +104,8 @@ def _reason(layers: np.ndarray, enough: np.ndarray) -> str:
 
 
 def _scan_block(block: Block) -> np.ndarray:
-    return scan.scan(block.values, block.raw, block.numeric, block.categories, block.target, block.offsets)
-
-
-def _scan_target(block: Block) -> np.ndarray:
+    """The features' layers, then the target's own, so that one pass over the data serves both."""
     first = np.zeros(1, dtype=np.int64)
-    return scan.scan(block.target[None], first, first, first, block.target, block.offsets)
+    layers = scan.scan(block.values, block.raw, block.numeric, block.categories, block.target, block.offsets)
+    target = scan.scan(block.target[None], first, first, first, block.target, block.offsets)
+    return np.concatenate([layers, np.broadcast_to(target[[scan.R, scan.ROWS, scan.INFINITE]], (3, *layers.shape[1:]))])

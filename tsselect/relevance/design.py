@@ -8,6 +8,7 @@ import numpy as np
 
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.scaling import past_effects, standardise
+from tsselect.panel.panel import Panel
 from tsselect.panel.stores import read_only
 from tsselect.panel.threads import thread_map
 from tsselect.relevance.contest import MIN_SHARE, Contest
@@ -60,19 +61,29 @@ def build_design(
     features: np.ndarray,
     *,
     linear: bool = False,
-    segments: np.ndarray | None = None,
     max_rows: int | None = MAX_ROWS,
     random_state: int | None = 0,
 ) -> Design:
     """With `linear`, categories become numbers (their past effect on the target), and `x` is float64."""
-    panel = contest.panel
-    segments = np.flatnonzero(contest.segment_rows) if segments is None else segments
+    return sample_design(contest.panel, contest.segment_rows, features, linear, max_rows, random_state)
+
+
+def sample_design(
+    panel: Panel,
+    segment_rows: np.ndarray,
+    features: np.ndarray,
+    linear: bool,
+    max_rows: int | None = MAX_ROWS,
+    random_state: int | None = 0,
+) -> Design:
+    """From the segments whose `segment_rows` are not 0."""
+    segments = np.flatnonzero(segment_rows)
     random = np.random.default_rng(random_state)
     share = 1.0
-    if max_rows is not None and contest.segment_rows[segments].sum() > max_rows:
-        wanted = max(MIN_SAMPLED_SEGMENTS, int(max_rows / contest.segment_rows[segments].mean()))
+    if max_rows is not None and segment_rows[segments].sum() > max_rows:
+        wanted = max(MIN_SAMPLED_SEGMENTS, int(max_rows / segment_rows[segments].mean()))
         segments = np.sort(random.permutation(segments)[:wanted])
-        share = min(1.0, max_rows / contest.segment_rows[segments].sum())
+        share = min(1.0, max_rows / segment_rows[segments].sum())
 
     kept = []
     for segment in segments:

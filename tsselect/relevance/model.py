@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from tsselect.panel.panel import Panel
 from tsselect.panel.threads import thread_count, thread_map
 from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import Design, build_design
+from tsselect.relevance.design import Design, sample_design
 from tsselect.relevance.estimators import fit_model, is_linear
 from tsselect.relevance.table import Relevance, RelevanceTable
 
@@ -33,18 +34,18 @@ def score_each_segment(
     contest: Contest, score: Callable[[Design, int], np.ndarray], model: Any, random_state: int | None
 ) -> np.ndarray:
     """Segments x features, from `score(design, threads)` on the features that each segment can judge."""
-    judged, panel = contest.judged, contest.panel
-    values = np.full(judged.shape, np.nan)
+    judged, features, segment_rows = contest.judged, contest.features, contest.segment_rows
 
-    def fill(segment: int) -> None:
-        design = build_design(
-            contest,
-            contest.features[judged[segment]],
-            linear=is_linear(model),
-            segments=np.array([segment]),
-            random_state=random_state,
-        )
-        values[segment, judged[segment]] = score(design, thread_count(panel.threads))
+    def score_panel(panel: Panel) -> np.ndarray:
+        values = np.full((len(panel.segments), len(features)), np.nan)
+        usable, rows = judged[panel.segment_numbers], segment_rows[panel.segment_numbers]
 
-    thread_map(fill, np.flatnonzero(judged.any(axis=1)).tolist(), panel.threads)
-    return values
+        def fill(segment: int) -> None:
+            only = np.where(np.arange(len(rows)) == segment, rows, 0)
+            design = sample_design(panel, only, features[usable[segment]], is_linear(model), random_state=random_state)
+            values[segment, usable[segment]] = score(design, thread_count(panel.threads))
+
+        thread_map(fill, np.flatnonzero(usable.any(axis=1)).tolist(), panel.threads)
+        return values
+
+    return contest.blocks.map_panels(score_panel)

@@ -24,14 +24,16 @@ class PermutationRelevanceTable(RelevanceTable):
     random_state: int | None = 0
 
     def measure(self, contest: Contest) -> Relevance:
-        require_folds(time_blocks(contest.panel.times, self.horizon, self.n_folds), self.horizon)
+        require_folds(time_blocks(np.arange(contest.blocks.n_times), self.horizon, self.n_folds), self.horizon)
         values = score_each_segment(contest, self._losses, self.model, self.random_state)
         return Relevance(values, values, "rise in error when shuffled")
 
     def _losses(self, design: Design, threads: int) -> np.ndarray:
         random, each = np.random.default_rng(self.random_state), list(np.arange(design.x.shape[1])[:, None])
         rises = [
-            permutation_losses(fit_model(self.model, fold.train, threads, self.random_state), fold.test, each, random)[1]
+            permutation_losses(fit_model(self.model, fold.train, threads, self.random_state), fold.test, each, random)[
+                1
+            ]
             for fold in time_folds(design, self.horizon, self.n_folds)
         ]
         return np.mean(rises, axis=0) if rises else np.full(len(each), np.nan)

@@ -54,7 +54,9 @@ class RelevanceTable(BaseEstimator):
             relevance = table.measure(contest)
             values[:, contest.features] = relevance.strength if return_ranks else relevance.values
         frame = pd.DataFrame(values, index=panel.segments.rename(None), columns=panel.features)
-        return frame.rank(axis=1, method="min", ascending=False, na_option="bottom").astype(int) if return_ranks else frame
+        return (
+            frame.rank(axis=1, method="min", ascending=False, na_option="bottom").astype(int) if return_ranks else frame
+        )
 
     def with_params(self, params: dict[str, Any]) -> "RelevanceTable":
         for name in params:

@@ -9,7 +9,7 @@ import numpy as np
 from tsselect.relevance.design import Design
 
 N_FOLDS = 4
-VALIDATED_SHARE = 0.4  # of the history, in all blocks together, where the horizon allows
+VALIDATED_SHARE = 0.5  # of the history, in all blocks together, where the horizon allows
 _LEAST_TRAINING_SHARE = 0.4
 _LEAST_TRAINING_ROWS = 5
 _PERMUTED_ROWS = (500, 1_000)  # a smaller block is repeated, a larger one sampled

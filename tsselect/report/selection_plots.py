@@ -74,7 +74,9 @@ def heatmap(strength: pd.DataFrame, picks: Sequence[str], unit: str, method: str
     figure, (ax,) = panels(1, 1, (max(7, 4 + 0.17 * shown.shape[1]), 2.8 + 0.2 * min(len(shown), 30)))
     if shown.size:
         colours = colormaps["Blues"].with_extremes(bad="#f3e9dc")
-        image = ax.imshow(shown.clip(lower=0), aspect="auto", cmap=colours, norm=PowerNorm(0.5, 0), interpolation="none")
+        image = ax.imshow(
+            shown.clip(lower=0), aspect="auto", cmap=colours, norm=PowerNorm(0.5, 0), interpolation="none"
+        )
         figure.colorbar(image, ax=ax, label=f"{unit} (beige: no evidence)")
     frame = Rectangle((-0.5, -0.5), len(picks), len(shown), fill=False, edgecolor=ORANGE, linewidth=2.5, clip_on=False)
     ax.add_patch(frame).set_zorder(3)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
 import numpy as np
@@ -92,6 +92,7 @@ class Selector(SelectorMixin, BaseEstimator):
             note=picks.note,
             steps=picks.steps,
             stand_ins=picks.stand_ins,
+            arguments={argument.name: repr(getattr(self, argument.name)) for argument in fields(self)},
         )
 
     def fit(self, X: Any, y: Any = None) -> "Selector":
@@ -99,8 +100,8 @@ class Selector(SelectorMixin, BaseEstimator):
         self.check_params()
         if y is None and self._needs_target:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        with read_long(X, y, self.segment_col, self.time_col, thread_count(self.n_jobs)) as (panel, table, keys):
-            self._remember(self.select(panel), table, keys)
+        panel, table, keys = read_long(X, y, self.segment_col, self.time_col, thread_count(self.n_jobs))
+        self._remember(self.select(panel), table, keys)
         return self
 
     def transform(self, X: Any) -> Any:

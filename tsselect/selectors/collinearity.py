@@ -44,7 +44,10 @@ class CollinearitySelector(Selector):
                 for at, vif in inflated.items()
             }
             kept = ~np.isnan(factors)
-            steps = {"feature": [contest.blocks.features[at] for at in features[left[kept]]], "vif": list(factors[kept])}
+            steps = {
+                "feature": [contest.blocks.features[at] for at in features[left[kept]]],
+                "vif": list(factors[kept]),
+            }
         dropped = {int(order[column - n_given]): reason for column, reason in reasons.items()}
         return Picks(all_but(order, dropped), scores, relevance.unit, "", dropped, relevance, steps=steps)
 

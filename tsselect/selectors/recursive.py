@@ -46,7 +46,9 @@ class RecursiveSelector(ValidatedSelector):
             errors = np.mean(by_fold, axis=0)
             top_k, steps = sizes[::-1][np.argmin(errors[::-1])], {"k": sizes, "error": errors.tolist()}
         stages, _ = self._eliminate(contest, shrinking_sizes(n, max(1, top_k), self.step), design, None)
-        return Picks(stages[-1].members[:top_k], last_scores(stages), "importance when last fitted", "eliminated", steps=steps)
+        return Picks(
+            stages[-1].members[:top_k], last_scores(stages), "importance when last fitted", "eliminated", steps=steps
+        )
 
     def _eliminate(
         self, contest: Contest, sizes: list[int], train: Design, test: Design | None

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from tsselect import __version__
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -34,10 +36,16 @@ class Selection:
     note: str = ""
     steps: dict[str, list[Any]] = field(default_factory=dict)  # the columns of `path`
     stand_ins: dict[str, list[str]] = field(default_factory=dict)
+    arguments: dict[str, str] = field(default_factory=dict)  # of the selector
+    version: str = __version__
 
     @property
     def kept(self) -> list[str]:
         return [*self.features, *self.passed_through]
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {"method": self.method, **self.arguments, "tsselect": self.version}
 
     @property
     def relevance(self) -> pd.DataFrame:
@@ -54,7 +62,7 @@ class Selection:
         by_score = [self.candidates[at] for at in np.argsort(-self.scores, kind="stable")]
         names = pd.Index(list(dict.fromkeys([*self.kept, *by_score, *sorted(self.reasons)])), name="feature")
         ranks = pd.Series(range(1, len(self.features) + 1), index=self.features, dtype="Int64")
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {
                 "selected": names.isin(self.kept),
                 "rank": ranks.reindex(names),
@@ -63,6 +71,9 @@ class Selection:
             },
             index=names,
         )
+        if self.stand_ins:
+            frame["stand_ins"] = [", ".join(self.stand_ins.get(name, ())) for name in names]
+        return frame
 
     def plot(self, kind: str | None = None) -> "Figure":
         """Draw `"scores"`, `"heatmap"` or, where the method has one, its `"path"`, `"validation"` or `"weights"`."""
@@ -96,6 +107,7 @@ class Selection:
             "features": self.features,
             "passed_through": self.passed_through,
             "note": self.note,
+            "settings": self.settings,
             "details": details.where(details.notna(), None).to_dict("records"),
         }
         return write_text(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n", path)

@@ -14,11 +14,14 @@ class PlainConfig(BaseMixin):
     """ETNA's own `to_dict` cannot write ranges, enums, numpy scalars, CatBoost or nested estimators."""
 
     def to_dict(self) -> dict[str, Any]:
-        arguments = {name: getattr(self, name) for name in self._get_init_parameters()}
-        return {
-            **{name: _plain(value) for name, value in arguments.items() if value is not None},
-            "_target_": _import_path(type(self)),
-        }
+        return {**_plain(_arguments(self)), "_target_": _import_path(type(self))}
+
+
+def _arguments(step: BaseMixin) -> dict[str, Any]:
+    """Without those that are None by default and still are."""
+    parameters = step._get_init_parameters()
+    values = {name: getattr(step, name) for name in parameters if hasattr(step, name)}
+    return {name: value for name, value in values.items() if value is not None or parameters[name].default is not None}
 
 
 def _plain(value: Any) -> Any:
@@ -35,8 +38,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, BaseMixin) and type(value).__module__.startswith("etna."):
         return value.to_dict()
     if isinstance(value, BaseMixin):
-        arguments = {name: getattr(value, name, None) for name in value._get_init_parameters()}
-        return _constructor(value, {name: item for name, item in arguments.items() if item is not None})
+        return _constructor(value, _arguments(value))
     if hasattr(value, "get_params") and not isinstance(value, type):
         return _constructor(value, value.get_params(deep=False))
     return value

@@ -8,8 +8,10 @@ from etna.distributions import BaseDistribution, CategoricalDistribution
 from tsselect.kernels.aggregation import MODES
 from tsselect.relevance.design import MAX_ROWS
 from tsselect.relevance.estimators import NAMED_MODELS, named_model
+from tsselect.selectors.auto import AutoSelector
 from tsselect.selectors.base import Selector
 from tsselect.selectors.gale_shapley import GaleShapleySelector
+from tsselect.selectors.groups import Groups
 from tsselect.selectors.mrmr import MRMRSelector
 from tsselect.selectors.tree import TreeSelector
 from tsselect.transforms.roles import FeatureNames
@@ -98,3 +100,20 @@ class MRMRFeatureSelectionTransform(MethodTransform):
             "relevance_aggregation_mode": CategoricalDistribution(list(MODES)),
             "redundancy_aggregation_mode": CategoricalDistribution(list(MODES)),
         }
+
+
+@dataclass(eq=False, repr=False)
+class AutoFeatureSelectionTransform(MethodTransform):
+    """Choose the features and their number by validation on later blocks of time. See `AutoSelector`."""
+
+    _selector_class: ClassVar[type[Selector]] = AutoSelector
+
+    horizon: int
+    top_k: int | None = None
+    features_to_use: FeatureNames = "all"
+    _: KW_ONLY
+    groups: Groups | None = None
+    n_folds: int = AutoSelector.n_folds
+    max_rows: int | None = AutoSelector.max_rows
+    random_state: int = 0
+    progress: bool = True

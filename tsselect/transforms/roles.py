@@ -27,7 +27,7 @@ def normalise_names(features_to_use: FeatureNames) -> str | list[str]:
     return sorted(features_to_use) if isinstance(features_to_use, set) else list(features_to_use)
 
 
-def assign_roles(ts: TSDataset, features_to_use: FeatureNames) -> Roles:
+def assign_roles(ts: TSDataset, features_to_use: FeatureNames, known_only: bool = True) -> Roles:
     features, names = dataset_features(ts), normalise_names(features_to_use)
     if names != "all":
         named = {names} if isinstance(names, str) else set(names)
@@ -36,7 +36,7 @@ def assign_roles(ts: TSDataset, features_to_use: FeatureNames) -> Roles:
         require_names(sorted(named, key=str), features, "features_to_use")
         return Roles(sorted(named), [name for name in features if name not in named], [])
     regressors = set(ts.regressors)
-    known = [name for name in features if name in regressors]
+    known = [name for name in features if name in regressors and known_only]
     unknown = [name for name in features if name not in regressors] if known else []
     if unknown:
         warnings.warn(

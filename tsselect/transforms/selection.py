@@ -12,6 +12,7 @@ from tsselect.panel.names import listed
 from tsselect.panel.threads import thread_count
 from tsselect.panel.wide import TARGET, dataset_frame, from_dataset, last_values
 from tsselect.selectors.base import Selector
+from tsselect.selectors.fixed import FixedSelector
 from tsselect.selectors.selection import Selection
 from tsselect.transforms.dropping import DroppingTransform
 from tsselect.transforms.roles import FeatureNames, assign_roles, normalise_names
@@ -36,7 +37,7 @@ class SelectingTransform(DroppingTransform):
 
     def fit(self, ts: TSDataset) -> "SelectingTransform":
         selector = self._selector()
-        roles = assign_roles(ts, self.features_to_use)
+        roles = assign_roles(ts, self.features_to_use, known_only=not isinstance(selector, FixedSelector))
         given = sorted(set(roles.outside) & set(ts.regressors))
         panel = from_dataset(ts, [*roles.candidates, *given], thread_count(selector.n_jobs))
         selection = selector.select(panel, panel.positions(given))

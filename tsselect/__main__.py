@@ -1,0 +1,5 @@
+import sys
+
+from tsselect.cli.main import main
+
+sys.exit(main())
