@@ -94,7 +94,7 @@ def _warnings(row: Any, fault: str | None, is_unknown: bool) -> str:
         not fault and row.rare_categories and "rare categories",
         is_unknown and "not known in advance",
     ]
-    return "; ".join(filter(None, found))
+    return "; ".join(str(warning) for warning in found if warning)
 
 
 def _count_values(panel: Panel) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="tsselect",
         description="Pick the features that a forecasting pipeline should keep, and see whether that helps.",
-        epilog="examples:\n  tsselect demo\n  tsselect compare sales.csv --horizon 14\n  tsselect select features.parquet",
+        epilog="examples:\n  tsselect demo\n  tsselect compare sales.csv --horizon 14\n  tsselect select table.csv",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"tsselect {__version__}")

@@ -19,9 +19,7 @@ def run(arguments: Namespace) -> None:
     table = read_table(arguments.file, read_options(arguments), required=("target", "timestamp"))
     draw_to_files()
     compare = tsselect.compare  # says what to install if ETNA is absent
-    import etna.metrics
-
-    from tsselect.pipelines.from_table import recipe_study, to_dataset, yaml_study
+    from tsselect.pipelines.from_table import named_metric, recipe_study, to_dataset, yaml_study
 
     study = yaml_study(arguments.pipeline, arguments.horizon) if arguments.pipeline else None
     horizon = study.pipeline.horizon if study else arguments.horizon
@@ -38,7 +36,7 @@ def run(arguments: Namespace) -> None:
         ts,
         selectors,
         arguments.folds,
-        [getattr(etna.metrics, arguments.metric)()],
+        [named_metric(arguments.metric)],
         arguments.jobs,
         after=study.after,
         checkpoint=arguments.checkpoint,

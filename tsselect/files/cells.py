@@ -83,7 +83,8 @@ def read_sheet(path: Path, options: ReadOptions) -> Cells:
     book = CalamineWorkbook.from_path(str(path))
     if options.sheet is not None and options.sheet not in book.sheet_names:
         raise ValueError(f"--sheet names {options.sheet!r}, but the sheets are {book.sheet_names}.")
-    sheets = {name: book.get_sheet_by_name(name) for name in ([options.sheet] if options.sheet else book.sheet_names)}
+    names = [options.sheet] if options.sheet else book.sheet_names
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     headers = {
         name: _find_header([list(map(_text, row)) for row in sheet.to_python(False, _HEAD_LINES)], options)
         for name, sheet in sheets.items()

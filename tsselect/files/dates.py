@@ -12,7 +12,7 @@ _COUNTED_FROM = {"excel": ("D", "1899-12-30"), "unix": ("s", "unix")}
 
 
 def parse_times(text: pd.Series, lines: np.ndarray, name: str, date_format: str | None) -> pd.Index:
-    """Dates, or whole numbers of steps. `date_format` is a strftime pattern, or one of the words that messages offer."""
+    """Dates, or whole numbers of steps. `date_format` is a strftime pattern, or a word that messages offer."""
     codes, distinct = pd.factorize(text)
     values = pd.Series(distinct, dtype=object)
 

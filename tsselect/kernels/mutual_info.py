@@ -18,7 +18,7 @@ def mutual_information(
     out = np.full((len(offsets) - 1, len(rows)), np.nan)
     longest = min(MOST_ROWS, np.diff(offsets).max())
     psi = digamma(np.maximum(np.arange(longest + NEIGHBOURS + 1), 1))
-    jitter = 1e-9 * np.random.default_rng(0).standard_normal(longest)  # ties would put neighbours at distance 0
+    jitter = 1e-9 * np.random.default_rng(0).standard_normal((2, longest))  # ties would bias the counts
     x, y = np.empty((2, longest))
     for segment in range(len(out)):
         start = offsets[segment]
@@ -28,21 +28,26 @@ def mutual_information(
             continue
         scaled = np.zeros(offsets[segment + 1] - start)
         centred = target[start + known] - target[start + known].mean()
-        scaled[known] = centred / (centred.std() or 1) + jitter[: len(known)]
+        scaled[known] = centred / (centred.std() or 1) + jitter[0, : len(known)]
         order = known[np.argsort(scaled[known])]
         for feature, row in enumerate(rows):
             n = present_pairs(values[row, start:], scaled, order, x, y)
             if n > NEIGHBOURS:
-                out[segment, feature] = _estimate(x[:n], y[:n], np.argsort(x[:n]), categories[feature] > 0, psi)
+                spaced = _spaced(x[:n], y[:n], jitter[1], categories[feature] > 0)
+                out[segment, feature] = _estimate(spaced, y[:n], np.argsort(spaced), psi)
     return np.maximum(out, 0)
 
 
 @njit(cache=True, nogil=True)
-def _estimate(x: np.ndarray, y: np.ndarray, by_x: np.ndarray, is_category: bool, psi: np.ndarray) -> float:
+def _spaced(x: np.ndarray, y: np.ndarray, jitter: np.ndarray, is_category: bool) -> np.ndarray:
+    x = x - x[0]
+    return x * _LABEL_DISTANCE if is_category else x * (y.std() / max(x.std(), 1e-300)) + jitter[: len(x)]
+
+
+@njit(cache=True, nogil=True)
+def _estimate(x: np.ndarray, y: np.ndarray, by_x: np.ndarray, psi: np.ndarray) -> float:
     """`y` is sorted, so each row's neighbours are found by walking outwards from it."""
     n = len(x)
-    x = x - x[0]
-    x *= _LABEL_DISTANCE if is_category else y.std() / max(x.std(), 1e-300)
     sorted_x, total = x[by_x], 0.0
     for at in range(n):
         i = by_x[at]

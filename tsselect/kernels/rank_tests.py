@@ -130,7 +130,7 @@ def _sort_counting_inversions(x: np.ndarray, spare: np.ndarray) -> int:
             i, j, k = start, middle, start
             while i < middle and j < stop:
                 a, b = source[np.uint64(i)], source[np.uint64(j)]
-                takes_right = np.int64(b < a)
+                takes_right = int(b < a)
                 into[np.uint64(k)] = min(a, b)
                 inversions += takes_right * (middle - i)
                 i, j, k = i + 1 - takes_right, j + takes_right, k + 1

@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+AS_IS, CENTRE, SCALE = range(3)
+
 
 @njit(cache=True, nogil=True)
 def _mean_and_inverse_deviation(x: np.ndarray, target: np.ndarray) -> tuple[float, float]:
@@ -21,12 +23,13 @@ def _mean_and_inverse_deviation(x: np.ndarray, target: np.ndarray) -> tuple[floa
 
 @njit(cache=True, nogil=True)
 def standardise(
-    values: np.ndarray, rows: np.ndarray, as_is: np.ndarray, target: np.ndarray, kept: np.ndarray, out: np.ndarray
+    values: np.ndarray, rows: np.ndarray, treatment: np.ndarray, target: np.ndarray, kept: np.ndarray, out: np.ndarray
 ) -> None:
     """Write one segment's `kept` columns of `values[rows]` to `out`, scaled by the rows that have a target."""
     for feature in range(len(rows)):
         x = values[rows[feature]]
-        mean, inverse = (0.0, 1.0) if as_is[feature] else _mean_and_inverse_deviation(x, target)
+        mean, inverse = (0.0, 1.0) if treatment[feature] == AS_IS else _mean_and_inverse_deviation(x, target)
+        inverse = inverse if treatment[feature] == SCALE else 1.0
         for at in range(len(kept)):
             value = x[kept[at]]
             out[feature, at] = (value - mean) * inverse if np.isfinite(value) else np.nan

@@ -16,7 +16,8 @@ class Table:
 
     def __init__(self, data: Any):
         self.is_dask = nw.dependencies.is_dask_dataframe(data)
-        self.lazy, data = (data, data._meta) if self.is_dask else (None, data)
+        self.lazy: Any = data if self.is_dask else None
+        data = self.lazy._meta if self.is_dask else data
         is_frame = isinstance(data, pd.DataFrame) or nw.dependencies.is_into_dataframe(data)
         if not is_frame:
             data = check_array(data, dtype=None, ensure_all_finite=False, input_name="X")

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from etna import metrics
 from etna.datasets import TSDataset
 from etna.models import CatBoostMultiSegmentModel
 from etna.pipeline import Pipeline
@@ -82,7 +83,9 @@ def to_dataset(table: FileTable, known_future: Sequence[str], freq: str | None, 
 
 
 def _as_feature(column: pd.Series) -> pd.Series:
-    return column.astype("category") if column.dtype.kind == "O" else column.astype(float)
+    if column.dtype.kind != "O":
+        return column.astype(float)
+    return column.astype(object).fillna("(missing)").astype(str).astype("category")
 
 
 def recipe_study(ts: TSDataset, horizon: int, n_folds: int, holidays: Sequence[str], iterations: int) -> Study:
@@ -113,6 +116,10 @@ def recipe_study(ts: TSDataset, horizon: int, n_folds: int, holidays: Sequence[s
     return Study(Pipeline(model, transforms, horizon), [MarkGapsTransform()] if needs_marks else [], code)
 
 
+def named_metric(name: str) -> Any:
+    return getattr(metrics, name)()
+
+
 def yaml_study(path: Path, horizon: int | None) -> Study:
     """A pipeline in the format of `etna backtest`, which can name any class to be run: load only what you trust."""
     import etna.commands  # noqa: F401  (registers the format's resolvers)
@@ -120,7 +127,7 @@ def yaml_study(path: Path, horizon: int | None) -> Study:
     from omegaconf import OmegaConf
 
     try:
-        config = OmegaConf.load(path)
+        config: Any = OmegaConf.load(path)
         if horizon is not None:
             config["horizon"] = horizon
         settings: Any = OmegaConf.to_object(config)

@@ -108,7 +108,7 @@ def _unfitted(step: Any, **changes: Any) -> Any:
     names = list(parameters)[1:]
     if not names or not all(hasattr(step, name) for name in names):
         return deepcopy(step)
-    arguments = {}
+    arguments: dict[str, Any] = {}
     for name in names:
         value = changes[name] if name in changes else _unfitted(getattr(step, name))
         arguments |= value if parameters[name].kind is inspect.Parameter.VAR_KEYWORD else {name: value}

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from tsselect.kernels.aggregation import aggregate
-from tsselect.kernels.scaling import past_effects, standardise
+from tsselect.kernels.scaling import AS_IS, CENTRE, SCALE, past_effects, standardise
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import read_only
 from tsselect.panel.threads import thread_map
@@ -61,11 +61,15 @@ def build_design(
     features: np.ndarray,
     *,
     linear: bool = False,
+    scale: bool = True,
     max_rows: int | None = MAX_ROWS,
     random_state: int | None = 0,
 ) -> Design:
-    """With `linear`, categories become numbers (their past effect on the target), and `x` is float64."""
-    return sample_design(contest.panel, contest.segment_rows, features, linear, max_rows, random_state)
+    """With `linear`, categories become numbers (their past effect on the target), and `x` is float64.
+
+    Without `scale`, features are only centred, which keeps the linear relations between them exact.
+    """
+    return sample_design(contest.panel, contest.segment_rows, features, linear, max_rows, random_state, scale)
 
 
 def sample_design(
@@ -75,6 +79,7 @@ def sample_design(
     linear: bool,
     max_rows: int | None = MAX_ROWS,
     random_state: int | None = 0,
+    scale: bool = True,
 ) -> Design:
     """From the segments whose `segment_rows` are not 0."""
     segments = np.flatnonzero(segment_rows)
@@ -93,14 +98,15 @@ def sample_design(
     x = np.empty((len(features), starts[-1]), dtype=np.float64 if linear else np.float32)
     y = np.empty((1, starts[-1]))
     is_code = panel.categories[features] > 0
-    first, scaled = np.zeros(1, dtype=np.int64), np.zeros(1, dtype=bool)
+    first, scaled = np.zeros(1, dtype=np.int64), np.array([SCALE])
+    treatment = np.where(is_code, AS_IS, SCALE if scale else CENTRE)
     panel.block(features[:0])  # a panel that is kept whole is read here, not in each thread
 
     def fill(at: int) -> None:
         block = panel.block(features, segments[at], segments[at] + 1)
         span, into = slice(*block.offsets), slice(starts[at], starts[at + 1])
         values, target = block.values[:, span], block.target[span]
-        standardise(values, block.raw, is_code, target, kept[at], x[:, into])
+        standardise(values, block.raw, treatment, target, kept[at], x[:, into])
         standardise(target[None], first, scaled, target, kept[at], y[:, into])
         for column in np.flatnonzero(is_code & linear):
             effects = past_effects(values[block.raw[column]], target, block.categories[column])

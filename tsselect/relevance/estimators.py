@@ -18,7 +18,7 @@ def check_model(model: Any) -> None:
     is_estimator = hasattr(model, "fit") and hasattr(model, "get_params") and not isinstance(model, type)
     if not (model is None or isinstance(model, dict) or is_estimator or model in NAMED_MODELS):
         raise ValueError(
-            f"model must be None, 'catboost', 'random_forest', a dict of LightGBM settings or a regressor; got {model!r}."
+            f"model must be None, 'catboost', 'random_forest', LightGBM settings or a regressor; got {model!r}."
         )
 
 
@@ -108,12 +108,14 @@ def _prepared_copy(model: Any, library: str, threads: int, seed: int | None) -> 
         unset = {names[0]: value for names, value in defaults.items() if not params.keys() & set(names)}
         return type(model)(**params, **unset)
     defaults_by_name = {"random_state": seed, "n_jobs": threads}
-    unset = {
+    settings: dict[str, Any] = {
         name: defaults_by_name[name.rpartition("__")[2]]
         for name, value in params.items()
         if value is None and name.rpartition("__")[2] in defaults_by_name
     }
     if library == "lightgbm":
-        unset |= {} if params.keys() & {"verbose", "verbosity"} else {"verbosity": -1}
-        unset |= {"n_jobs": 1} if threads == 1 else {}  # more would hang in a forked worker
-    return clone(model).set_params(**unset)
+        settings |= {} if params.keys() & {"verbose", "verbosity"} else {"verbosity": -1}
+        # At its default of 100, a category cannot be split on in a short series.
+        settings |= {} if "min_data_per_group" in params else {"min_data_per_group": params["min_child_samples"]}
+        settings |= {"n_jobs": 1} if threads == 1 else {}  # more would hang in a forked worker
+    return clone(model).set_params(**settings)

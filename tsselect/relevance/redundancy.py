@@ -1,6 +1,6 @@
 """How much two features say the same thing, as |Pearson r| aggregated over segments."""
 
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 
 import numpy as np
 from numba import njit
@@ -71,7 +71,7 @@ def _series(panel: Panel, feature: int) -> list[Series]:
 def within_segments(contest: Contest, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:
     """|r| of each pair of the panel's features, aggregated by `mode` and as a mean."""
     summaries = contest.blocks.map_blocks(partial(_summarise_block, mode=mode, min_rows=contest.min_rows), pairs)
-    total, count = summaries[0][:2] if len(summaries) == 1 else sum(summary[:2] for summary in summaries)
+    total, count = reduce(np.add, (summary[:2] for summary in summaries))
     mean = total / np.where(count, count, np.nan)
     if mode == "mean":
         return mean, mean

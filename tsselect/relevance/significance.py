@@ -1,7 +1,7 @@
-"""Whether a feature is related to the target at all, allowing for autocorrelation and for shocks that segments share."""
+"""Whether a feature is related to the target, allowing for autocorrelation and for shocks that segments share."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def _numeric_p(contest: Contest, columns: np.ndarray) -> np.ndarray:
     each = dependence.combine_p(np.concatenate([result[n_times:] for result in results]))
     if np.count_nonzero(contest.segment_rows) == 1:
         return each
-    together = dependence.mean_p(sum(result[:n_times] for result in results))
+    together = dependence.mean_p(reduce(np.add, (result[:n_times] for result in results)))
     return dependence.combine_p(np.stack([each, together]))
 
 

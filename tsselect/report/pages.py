@@ -54,8 +54,8 @@ def comparison_page(comparison: Any, path: str | os.PathLike[str] | None) -> str
     sections = {
         "Error and runtime": [
             _table(summary_table(comparison.summary, comparison.metrics)),
-            f"Change is in {metric} against all features, with a t-interval over the folds. Seconds are totals. Rows are "
-            "those that the model trained on. Stability is the mean overlap of two folds' features.",
+            f"Change is in {metric} against all features, with a t-interval over the folds. Seconds are totals. "
+            "Rows are those that the model trained on. Stability is the mean overlap of two folds' features.",
             *(f"{name} failed. {error}" for name, error in comparison.errors.items()),
             _picture(comparison.plot("runtime"), "Error against runtime"),
         ],
@@ -63,7 +63,7 @@ def comparison_page(comparison: Any, path: str | os.PathLike[str] | None) -> str
             _picture(comparison.plot("segments"), "Change in error per segment"),
             _Fold(f"{metric} by segment", [_table(comparison.by_segment)], False),
         ],
-        "What was kept, and why": kept and ["In the last fold.", *kept],
+        "What was kept, and why": ["In the last fold.", *kept] if kept else [],
         "Relevance by segment": [
             _Fold(str(name), [_picture(found.plot("heatmap"), "Relevance heatmap")], not at)
             for at, (name, found) in enumerate(latest.items())

@@ -52,7 +52,7 @@ class AutoSelector(ValidatedSelector):
         if len(folds) < 2:
             gain = self._fit(design, 0).importances()
             worth, size = np.array([gain[group].sum() for group in groups]), len(groups)
-            note = f"The history is too short for two validation blocks of {self.horizon} steps, so nothing supports dropping features."
+            note = f"The history is too short to validate on two blocks of {self.horizon} steps."
         else:
             with tqdm(desc="auto selection", unit="fit", delay=1, disable=not self.progress, leave=False) as bar:
                 worth, errors = self._validate(contest, folds, groups, bar.update)
@@ -63,7 +63,8 @@ class AutoSelector(ValidatedSelector):
                 "error": [float(each.mean()) for each in errors.values()],
                 "standard_error": [_standard_error(each - errors[len(groups)]) for each in errors.values()],
             }
-        chosen, kept = [groups[at] for at in best_first(worth)[:size]], []
+        chosen = [groups[at] for at in best_first(worth)[:size]]
+        kept: list[int] = []
         for group in chosen:
             kept += group.tolist() if self.top_k is None or len(kept) + len(group) <= self.top_k else []
         capped = [feature for group in chosen for feature in group.tolist() if feature not in kept]

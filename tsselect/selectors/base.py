@@ -131,8 +131,8 @@ class Selector(SelectorMixin, BaseEstimator):
         self.n_features_in_ = len(table.names)
         if table.has_names:
             self.feature_names_in_ = np.array(table.names, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)

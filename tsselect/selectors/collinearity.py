@@ -7,7 +7,7 @@ import numpy as np
 from tsselect.kernels.correlation import Series
 from tsselect.kernels.least_squares import drop_inflated
 from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import Design, build_design
+from tsselect.relevance.design import build_design
 from tsselect.relevance.linear import FStatisticRelevanceTable
 from tsselect.selectors.base import Picks, Selector, all_but, best_first
 from tsselect.selectors.checks import check_number
@@ -31,11 +31,10 @@ class CollinearitySelector(Selector):
         scores = relevance.score()
         order, n_given = best_first(scores), len(contest.given)
         features = np.concatenate([contest.given, contest.features[order]])
-        design = build_design(contest, features, linear=True)
-        reasons = self._correlated(design, n_given, [contest.blocks.features[at] for at in features], contest.min_rows)
+        reasons = self._correlated(contest, features)
         left, steps = all_but(np.arange(n_given, len(features)), reasons), {}
         if self.max_vif is not None and len(left):
-            series = Series(design.columns(left).without_gaps().T)
+            series = Series(build_design(contest, features[left], linear=True, scale=False).without_gaps().T)
             correlation = np.nan_to_num(series.correlations(series, 2))
             np.fill_diagonal(correlation, 1)
             inflated, factors = drop_inflated(correlation, self.max_vif)
@@ -51,11 +50,12 @@ class CollinearitySelector(Selector):
         dropped = {int(order[column - n_given]): reason for column, reason in reasons.items()}
         return Picks(all_but(order, dropped), scores, relevance.unit, "", dropped, relevance, steps=steps)
 
-    def _correlated(self, design: Design, n_given: int, names: list[str], min_rows: int) -> dict[int, str]:
+    def _correlated(self, contest: Contest, features: np.ndarray) -> dict[int, str]:
         if self.max_correlation is None:
             return {}
-        series = Series(design.x.T)
-        sizes = np.nan_to_num(abs(series.correlations(series, min_rows)))
+        names, n_given = [contest.blocks.features[at] for at in features], len(contest.given)
+        series = Series(build_design(contest, features, linear=True).x.T)
+        sizes = np.nan_to_num(abs(series.correlations(series, contest.min_rows)))
         kept, reasons = np.arange(len(names)) < n_given, {}
         for column in range(n_given, len(names)):
             closest = int(np.argmax(sizes[column] * kept))

@@ -35,7 +35,7 @@ class FixedSelector(Selector):
             raise ValueError(f"{path} is not a tsselect selection file.")
         if document.get("version") != FILE_VERSION:
             raise ValueError(f"{path} has format version {document.get('version')}; upgrade tsselect to read it.")
-        lists = [document.get("features"), document.get("passed_through", [])]
+        lists: list[Any] = [document.get("features"), document.get("passed_through", [])]
         if not all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists):
             raise ValueError(f"In {path}, 'features' and 'passed_through' must be lists of names.")
         return cls([name for names in lists for name in names], **options)

@@ -63,5 +63,5 @@ class RelevanceSelector(TableSelector):
         if self.relevance_table is None or self.relevance_table.greater_is_better:
             return scores >= threshold
         if relevance.unit == "-log10 p":  # segments' p-values are averaged as logarithms
-            return scores >= -np.log10(max(threshold, np.finfo(float).tiny))
+            return scores >= -np.log10(max(threshold, 1e-308))
         return -aggregate(-relevance.values, self._mode()) <= threshold

@@ -38,7 +38,8 @@ class SequentialSelector(ValidatedSelector):
         forward, n = self.direction == "forward", len(contest.features)
         searches, names = self._searches(contest, forward), contest.names
         error = np.mean([search.error() for search in searches])
-        left, moved, errors, worth = np.arange(n), [], [], np.zeros(n)
+        left, errors, worth = np.arange(n), [], np.zeros(n)
+        moved: list[int] = []
         most = n - (not forward) if self.top_k is None else min(n, self.top_k) if forward else n - min(n, self.top_k)
         while len(left):
             after = np.mean([search.errors_after(left) for search in searches], axis=0)

@@ -1,7 +1,7 @@
 """A transform that removes columns, and gives them back so that earlier transforms can be inverted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -20,14 +20,14 @@ class DroppingTransform(PlainConfig, Transform):
 
     return_features: bool = False
 
-    dropped_: ClassVar[Sequence[str] | None] = None  # set on the instance by `fit`
-    _removed: ClassVar[tuple[pd.DataFrame, list[str]] | None] = None
+    dropped_: list[str] | None = field(default=None, init=False)
+    _removed: tuple[pd.DataFrame, list[str]] | None = field(default=None, init=False)  # values, and the regressors
 
     def get_regressors_info(self) -> list[str]:
         return []
 
     def _remember_dropped(self, names: Sequence[str]) -> None:
-        vars(self).update(dropped_=sorted(names), _removed=None)
+        self.dropped_, self._removed = sorted(names), None
 
     def _require_fitted(self) -> Sequence[str]:
         if self.dropped_ is None:
@@ -45,7 +45,7 @@ class DroppingTransform(PlainConfig, Transform):
         if self.return_features:
             frame = dataset_frame(ts)
             removed = frame.loc[:, frame.columns.get_level_values("feature").isin(names)]
-            vars(self)["_removed"] = (removed, sorted(set(names) & set(ts.regressors)))
+            self._removed = (removed, sorted(set(names) & set(ts.regressors)))
         if names:
             ts.drop_features(names)
         ts.regressors.sort()  # ETNA keeps them in set order, which would tie forecasts to PYTHONHASHSEED

@@ -1,20 +1,19 @@
 """Keep the training rows that have gaps in their features."""
 
 import pandas as pd
-from etna.datasets import TSDataset
 from etna.transforms import IrreversibleTransform
 
-from tsselect.panel.wide import TARGET, dataset_frame
+from tsselect.panel.wide import TARGET
 from tsselect.transforms.config import PlainConfig
 
 BELOW_EVERYTHING = -1e30
-MISSING_LABEL = "(missing)"
 
 
 class MarkGapsTransform(PlainConfig, IrreversibleTransform):
-    """Give missing feature values a value of their own, since ETNA's models drop every row that has one.
+    """Fill the gaps in features, since ETNA's models drop every row that has one.
 
-    Numbers get -1e30, which a tree model splits off as CatBoost does NaN. Use it last, and with tree models only.
+    Numbers get -1e30, which a tree model splits off as CatBoost does NaN; categories get their commonest label.
+    Use it last, and with tree models only.
     """
 
     def __init__(self) -> None:
@@ -27,16 +26,11 @@ class MarkGapsTransform(PlainConfig, IrreversibleTransform):
         """There is nothing to learn."""
 
     def _transform(self, df: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame(
-            {key: column if key[1] == TARGET else _marked(column) for key, column in df.items()}
-        ).rename_axis(columns=df.columns.names)
-
-    def transform(self, ts: TSDataset) -> TSDataset:
-        ts._df = self._transform(dataset_frame(ts))  # ETNA's own update cannot add a label to a category
-        return ts
+        marked = {key: column if key[1] == TARGET else _marked(column) for key, column in df.items()}
+        return pd.DataFrame(marked).rename_axis(columns=df.columns.names)
 
 
 def _marked(column: pd.Series) -> pd.Series:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return column.fillna(BELOW_EVERYTHING) if column.dtype.kind == "f" else column
-    return column.cat.rename_categories(str).cat.add_categories(MISSING_LABEL).fillna(MISSING_LABEL)
+    if isinstance(column.dtype, pd.CategoricalDtype):  # ETNA cannot forecast once a category's labels have changed
+        return column.fillna(column.value_counts().idxmax()) if len(column.cat.categories) else column
+    return column.fillna(BELOW_EVERYTHING) if column.dtype.kind == "f" else column

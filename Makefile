@@ -1,0 +1,44 @@
+# ETNA needs Python 3.10 to 3.12.
+FITS = import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))
+PYTHON ?= $(shell for p in python3 python3.12 python3.11 python3.10; do $$p -c '$(FITS)' 2>/dev/null && echo $$p && break; done)
+BIN = .venv/bin
+ETNA = ts-etna==3.0.0 --hash=sha256:1da5233d09f68f42287fc4050c41f9d2d4271080935f29f2f15b44614fcbd1df
+
+.PHONY: demo test lint test-without-etna figures
+
+demo: .venv/has-etna
+	$(BIN)/tsselect demo
+
+test: .venv/has-dev
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The newest numpy, pandas and scikit-learn, which ETNA holds back.
+test-without-etna: .venv/ready
+	$(BIN)/uv venv -q --allow-existing --python $(or $(NEWEST_PYTHON),$(BIN)/python) .venv-current
+	$(BIN)/uv pip install -q --upgrade --python .venv-current/bin/python -e '.[test,dask]'
+	NUMBA_CACHE_DIR=.venv-current/kernels .venv-current/bin/pytest -q -n 2 --dist loadfile
+
+# Rewrites the measured tables and the picture in docs/. DATA is the folder of the benchmark datasets.
+figures: .venv/has-bench
+	@test -n "$(DATA)" || { echo "Name the benchmark data: make figures DATA=folder"; exit 1; }
+	for script in accuracy calibration tutorial speed toolbox scale cluster; do \
+		$(BIN)/python benchmarks/$$script.py --data $(DATA) || exit 1; done
+	$(BIN)/tsselect demo && cp tsselect-demo/runtime.png docs/demo.png
+
+.venv/ready:
+	@test -n "$(PYTHON)" || { echo "ETNA needs Python 3.10 to 3.12. Name one: make PYTHON=path/to/python"; exit 1; }
+	$(PYTHON) -m venv .venv
+	echo '$(ETNA)' > .venv/etna.txt
+	$(BIN)/pip install -q --no-deps --require-hashes -r .venv/etna.txt
+	$(BIN)/pip install -q uv
+	touch $@
+
+.PRECIOUS: .venv/has-%
+.venv/has-%: .venv/ready pyproject.toml
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -e '.[$*]'
+	touch $@

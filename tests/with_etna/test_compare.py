@@ -1,0 +1,162 @@
+import os
+from copy import deepcopy
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from etna import transforms as etna
+from etna.metrics import MAE, R2, SMAPE, MaxDeviation
+from etna.models import LinearMultiSegmentModel
+from etna.pipeline import AutoRegressivePipeline
+from etna_data import HORIZON, boosted, dataset, linear
+from panels import base
+from scipy import stats
+
+import tsselect as ts
+from tsselect.pipelines import compare as harness
+
+MRMR = {"mrmr": ts.MRMRFeatureSelectionTransform(top_k=2)}
+
+
+def features():
+    return [etna.StandardScalerTransform("target"), etna.LagTransform("target", [7, 20], "lag")]
+
+
+def compare(pipeline, data, selectors, n_folds=3, **options):
+    return ts.compare(pipeline, data, selectors, n_folds, progress=False, **options)
+
+
+@pytest.mark.parametrize(
+    "pipeline", [boosted(*features()), AutoRegressivePipeline(LinearMultiSegmentModel(), 4, features(), 2)]
+)
+def test_metrics_equal_etnas_own_backtest(pipeline):
+    data, before = dataset(base()), repr(pipeline)
+    arms = MRMR | {"pca": ts.PCATransform(4), "etna's": etna.FilterFeaturesTransform(exclude=["a1"])}
+    found = compare(pipeline, data, arms, 2, metrics=[SMAPE(), MAE()])
+    assert repr(pipeline) == before
+    assert found.summary.verdict.tolist() == ["baseline", *["too few folds"] * 3]
+    for name, steps in {"all features": [], **{name: [step] for name, step in arms.items()}}.items():
+        whole = deepcopy(pipeline)
+        whole.transforms += [*steps, ts.SortRegressorsTransform()]
+        expected = whole.backtest(data, [SMAPE(), MAE()], 2, joblib_params={"verbose": 0})["metrics"]
+        ours = found.per_segment[found.per_segment.arm == name].sort_values(["segment", "fold"])
+        np.testing.assert_allclose(ours[["SMAPE", "MAE"]], expected[["SMAPE", "MAE"]], rtol=1e-9)
+        assert found.summary.SMAPE[name] == pytest.approx(expected.SMAPE.mean())
+
+
+@pytest.mark.parametrize("metric", [MAE(), R2()])
+def test_the_summary_and_its_verdicts(metric):
+    frame = base(days=90, noise=[f"a{number}" for number in range(110)])
+    arms = MRMR | {"noise": ts.FixedSelector(["a1"]), "same": [ts.QualitySelector(), ts.RandomSelector(999)]}
+    found = compare(linear(*features()), dataset(frame), arms, 4, metrics=[metric], scrambled=True)
+    summary = found.summary
+    assert (
+        summary.verdict.tolist() == ["baseline", "better", "worse", "no clear difference", "worse"]
+        or metric.name == "R2"
+    )
+    assert summary.verdict["noise"] == "worse"
+    assert summary.change["mrmr"] * (1 if metric.name == "R2" else -1) > 0
+    assert summary.n_features.tolist() == [114, 2, 1, 114, 114]
+    assert summary.training_rows[["all features", "mrmr"]].tolist() == [3 * (65.5 - 20), 3 * 65.5]
+    assert summary.stability["mrmr"] == 1
+    assert (summary.seconds > summary.selection_seconds).all()
+    folds = found.per_fold.pivot(index="fold", columns="arm", values=metric.name)
+    interval = stats.ttest_rel(folds["mrmr"], folds["all features"]).confidence_interval()
+    assert tuple(summary.loc["mrmr", ["change_low", "change_high"]]) == pytest.approx(tuple(interval))
+    assert found.selections["mrmr"][0].features == ["s1", "s2"]
+    assert "Worse: noise" in repr(found)
+
+
+def test_missing_test_targets_are_skipped_and_counted():
+    frame = base()
+    frame.loc[[186, 386, 586, 190], "target"] = np.nan
+    found = compare(linear(), dataset(frame), MRMR, metrics=[MAE(), MaxDeviation()])
+    assert found.summary.missing_targets.tolist() == [4, 4]
+    rows = found.forecasts.query("arm == 'mrmr'")
+    errors = (rows.forecast - rows.actual).abs().groupby([rows.fold, rows.segment]).mean()
+    assert found.summary.MAE["mrmr"] == pytest.approx(errors.mean())
+
+
+def test_a_failing_arm_is_reported_and_the_others_are_kept():
+    with pytest.warns(UserWarning, match="'broken' failed.*'nothing'"):
+        found = compare(linear(), dataset(base()), {"broken": ts.FixedSelector(["nothing"]), **MRMR})
+    assert found.summary.verdict["broken"] == "failed"
+    assert found.summary.SMAPE["mrmr"] < 3
+    assert "broken failed" in found.to_html()
+
+
+class Counting(etna.LagTransform):
+    calls = 0
+
+    def transform(self, ts):
+        Counting.calls += 1
+        return super().transform(ts)
+
+
+def test_a_folds_features_are_built_once_and_charged_to_every_arm(monkeypatch):
+    from tsselect.pipelines import steps
+
+    Counting.calls = 0
+    monkeypatch.setattr(steps, "perf_counter", lambda: 100.0 * Counting.calls)
+    found = compare(linear(Counting("target", [7])), dataset(base()), MRMR)
+    assert Counting.calls == 3 * 2
+    assert found.summary.seconds.round(-2).tolist() == [600, 600]
+
+
+def test_a_checkpoint_resumes_and_is_never_stale(monkeypatch):
+    runs, run_arm = [], harness.run_arm
+
+    def counted(*arguments, **options):
+        if len(runs) == 3:
+            runs.append("interrupted")
+            raise KeyboardInterrupt
+        runs.append(1)
+        return run_arm(*arguments, **options)
+
+    def new_runs(frame, arms=MRMR, scale=1):
+        before = len(runs)
+        step = etna.LambdaTransform("a1", lambda x: x * scale, inplace=False, out_column="scaled")
+        found = compare(linear(step), dataset(frame), arms, 2, checkpoint="saved")
+        return len(runs) - before, found.per_segment
+
+    monkeypatch.setattr(harness, "run_arm", counted)
+    frame = base()
+    with pytest.raises(KeyboardInterrupt):
+        new_runs(frame)
+    resumed, again = new_runs(frame), new_runs(frame)
+    assert (resumed[0], again[0]) == (1, 0)
+    pd.testing.assert_frame_equal(resumed[1], again[1])
+    os.truncate(next(Path("saved").iterdir()), 10)
+    assert new_runs(frame)[0] == 1
+    assert new_runs(frame, {"mrmr": ts.MRMRSelector(3)})[0] == 2
+    assert new_runs(frame, scale=2)[0] == 4
+    assert new_runs(frame.assign(a2=frame.a2.mask(frame.index == 5, 0.0)))[0] == 4
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_processes_and_dask_give_the_same_metrics():
+    from distributed import Client, LocalCluster
+
+    job = (boosted(*features()), dataset(base()), {"tree": ts.TreeSelector(2)})
+    expected = compare(*job).per_segment
+    pd.testing.assert_frame_equal(compare(*job, n_jobs=2).per_segment, expected)
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client, joblib.parallel_config("dask"):
+        pd.testing.assert_frame_equal(compare(*job, n_jobs=-1).per_segment, expected)
+        assert any(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_folds": 200 // HORIZON}, "leaves none"),
+        ({"selectors": {"all features": ts.MRMRSelector()}}, "is taken"),
+        ({"selectors": {"a": "mrmr"}}, "must be a transform"),
+        ({"metrics": [MAE("macro")]}, "per-segment"),
+    ],
+)
+def test_bad_arguments_are_named(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        ts.compare(linear(), dataset(base()), **{"selectors": MRMR} | options)
