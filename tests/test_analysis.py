@@ -57,6 +57,12 @@ def test_weak_common_and_strong_opposite_effects_are_found(signs):
     assert table.p_value.a1 < 0.01
 
 
+def test_each_harmonic_of_a_strong_season_is_significant():
+    waves = np.sin(np.outer(TIME, [1, 2, 3]) * 2 * np.pi / 7)
+    y = waves @ [10, 10, 6] + np.random.default_rng(0).normal(size=DAYS)
+    assert (ts.significance(waves, y).verdict == "significant").all()
+
+
 def test_a_useful_lag_is_never_called_insignificant_nor_dropped():
     random, verdicts = np.random.default_rng(0), []
     for _ in range(50):

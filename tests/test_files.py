@@ -136,6 +136,10 @@ def test_a_broken_file_is_explained(content, message):
         read(content)
 
 
+def test_booleans_beside_decimal_commas():
+    assert read("y;on\n1,5;TRUE\n2;false\n3;\n").fillna(9).to_dict("list") == {"target": [1.5, 2, 3], "on": [1, 0, 9]}
+
+
 def test_limits_on_size(monkeypatch):
     monkeypatch.setattr(cells, "MAX_TEXT_BYTES", 1000)
     monkeypatch.setattr(reading, "MAX_CELLS", 50)

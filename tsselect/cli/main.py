@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 from tsselect.cli.arguments import build_parser
@@ -11,6 +12,8 @@ from tsselect.cli.arguments import build_parser
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to fail
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         for library in ("etna", "statsmodels", "pandas"):  # their advice is for those who call them from Python

@@ -53,7 +53,9 @@ def parse_columns(
         is_text = name in options.categorical or (name != target and _has_padded_codes(values))
         plain = None if is_text else _as_plain_numbers(values)
         if plain is not None:
-            parsed[name], written[name] = plain, values
+            parsed[name] = plain
+            if _share(values.drop_null()[:_SAMPLE], "(?i)^(true|false)$") == 0:
+                written[name] = values
         elif not is_text and (name == target or _share(_undecorated(values), _NUMBER_LIKE) >= 0.5):
             written[name] = _undecorated(values)
         else:

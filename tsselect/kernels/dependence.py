@@ -8,19 +8,20 @@ from scipy import fft, signal, special
 from tsselect.kernels.whitening import CLIP, MIN_ROWS, autoregression, innovations, whitening_filter
 
 MAX_LABELS = 200
-_RESIDUAL_FILTER_PENALTY = 1e6
+_OTHER_FILTER_PENALTY = 1e6
 
 
 def correlation_p(r: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """From the two layers that `whitened_correlations` gives."""
-    return _of_both_filters(*special.betainc(np.maximum(rows - 2, 1) / 2, 0.5, np.maximum(1 - r**2, 0)))
+    """From the layers that `whitened_correlations` gives."""
+    p = special.betainc(np.maximum(rows - 2, 1) / 2, 0.5, np.maximum(1 - r**2, 0))
+    return _of_filters(p[0], np.fmin(p[1], p[2]))
 
 
-def _of_both_filters(by_target: Any, by_residuals: Any) -> Any:
+def _of_filters(by_target: Any, by_others: Any) -> Any:
     """The target's own filter holds the test's level, but also removes a strong seasonal signal or a lag's.
-    The residuals' filter keeps those but flatters slow features, so it counts only when overwhelming.
+    The others keep those but flatter some features, so they count only when overwhelming.
     """
-    return np.fmin(by_target, np.minimum(by_residuals * _RESIDUAL_FILTER_PENALTY, 1))
+    return np.fmin(by_target, np.minimum(by_others * _OTHER_FILTER_PENALTY, 1))
 
 
 def labels_p(codes: np.ndarray, target: np.ndarray) -> float:
@@ -35,7 +36,7 @@ def labels_p(codes: np.ndarray, target: np.ndarray) -> float:
     by_target = _f_test_p(indicators, y, whitening_filter(y, y @ y, 0))
     if np.mean(label[1:] == label[:-1]) > 0.5:  # long runs of one label absorb any drift, and leave false residuals
         return by_target
-    return _of_both_filters(by_target, _f_test_p(indicators, y, whitening_filter(residuals, y @ y, 1)))
+    return _of_filters(by_target, _f_test_p(indicators, y, whitening_filter(residuals, y @ y, 1)))
 
 
 def _f_test_p(indicators: np.ndarray, y: np.ndarray, coefficients: np.ndarray) -> float:

@@ -97,13 +97,13 @@ def innovations(series: np.ndarray, coefficients: np.ndarray, clip: float) -> np
 def whitened_correlations(
     values: np.ndarray, rows: np.ndarray, target: np.ndarray, offsets: np.ndarray, times: np.ndarray, n_times: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Correlate feature and target after filtering both: by the target's autoregression, and by that of the
-    residuals of its regression on the feature.
+    """Correlate feature and target after filtering both: by the target's autoregression, by that of the
+    residuals of its regression on the feature, and by plain differencing.
 
     Returns filters x segments x features of r and of its rows, and time x features of the first r's terms,
     summed over segments.
     """
-    r = np.full((2, len(offsets) - 1, len(rows)), np.nan)
+    r = np.full((3, len(offsets) - 1, len(rows)), np.nan)
     counts, terms = np.zeros(r.shape), np.zeros((len(rows), n_times))
     for segment in range(len(offsets) - 1):
         length = offsets[segment + 1] - offsets[segment]
@@ -120,9 +120,9 @@ def whitened_correlations(
             xx, xy, yy = _dot(x, x), _dot(x, y), _dot(y, y)
             if xx == 0 or yy == 0:
                 continue
-            # A fit this weak leaves residuals that are all but the target, and the second filter like the first.
-            for which in range(2 if xy * xy > 0.01 * xx * yy else 1):
-                coefficients = whitening_filter(y - which * xy / xx * x, yy, which)
+            # The later filters count only for overwhelming evidence, which a fit this weak does not give.
+            for which in range(3 if xy * xy > 0.01 * xx * yy else 1):
+                coefficients = whitening_filter(y - which * xy / xx * x, yy, which) if which < 2 else np.ones(1)
                 u, v = innovations(y, coefficients, CLIP), innovations(x, coefficients, 1e150)
                 if _dot(u, u) > 0 and _dot(v, v) > 0:
                     r[which, segment, feature], counts[which, segment, feature] = _dot(u, v) / len(u), len(u)

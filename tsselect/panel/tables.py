@@ -15,9 +15,9 @@ class Table:
     """`native` is the caller's frame, or a 2-D array. Columns without text names are called x0, x1, ..."""
 
     def __init__(self, data: Any):
-        self.is_dask = nw.dependencies.is_dask_dataframe(data)
-        self.lazy: Any = data if self.is_dask else None
-        data = self.lazy._meta if self.is_dask else data
+        self.is_dask = bool(nw.dependencies.is_dask_dataframe(data))
+        self.given = data
+        data = data._meta if self.is_dask else data
         is_frame = isinstance(data, pd.DataFrame) or nw.dependencies.is_into_dataframe(data)
         if not is_frame:
             data = check_array(data, dtype=None, ensure_all_finite=False, input_name="X")
@@ -67,8 +67,8 @@ class Table:
 
     def take(self, positions: np.ndarray) -> Any:
         """Some columns, in the kind of table that came in."""
-        if self.lazy is not None:
-            return self.lazy[[self.labels[position] for position in positions]]
+        if self.is_dask:
+            return self.given[[self.labels[position] for position in positions]]
         if isinstance(self.native, pd.DataFrame):
             return self.native.take(positions, axis=1)
         if self.frame is None:
