@@ -1,0 +1,31 @@
+"""What each release saved must keep opening."""
+
+import pytest
+from etna.core import load
+from etna_data import dataset, forecast_error
+from panels import base
+from test_saved_selections import RELEASES
+
+FRAME = base(segments=2, days=80)
+pytestmark = [
+    pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name),
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
+]
+
+
+@pytest.mark.parametrize("name", ["tree", "gale-shapley", "mrmr", "auto", "wrapped"])
+def test_selecting_transforms(release, name):
+    transform = load(release / f"{name}.zip")
+    assert transform.transform(dataset(FRAME)).features == ["s1", "s2", "target"]
+    assert len(transform.selection_.to_frame()) == 5
+    assert transform.set_params().fit(dataset(FRAME)).selected_features == transform.selected_features
+
+
+def test_pca(release):
+    transform = load(release / "pca.zip")
+    saved = transform.transform(dataset(FRAME))[:, :, "pca_0"].to_numpy()
+    assert saved == pytest.approx(transform.fit_transform(dataset(FRAME))[:, :, "pca_0"].to_numpy())
+
+
+def test_a_pipeline(release):
+    assert forecast_error(load(release / "pipeline.zip", ts=dataset(FRAME)).forecast(), FRAME) < 1.2
