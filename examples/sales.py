@@ -12,5 +12,5 @@ def sales(shops=4, days=300):
     frame = pd.MultiIndex.from_product(keys, names=["unique_id", "ds"]).to_frame(index=False)
     frame[NOISE] = random.normal(size=(len(frame), len(NOISE)))
     frame["promotion"] = (random.random(len(frame)) < 0.1).astype(float)
-    pattern = 1 + 0.4 * (frame.ds.dt.dayofweek >= 5) + 0.5 * frame.promotion + 0.05 * random.normal(size=len(frame))
+    pattern = 1 + 0.4 * (frame.ds.dt.day_of_week >= 5) + 0.5 * frame.promotion + 0.05 * random.normal(size=len(frame))
     return frame.assign(y=np.repeat(100 + 20 * np.arange(shops), days) * pattern)

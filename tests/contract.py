@@ -57,7 +57,7 @@ def _with_effect(frame, column, effect):
 
 
 def _weekday(frame, labels):
-    weekday = frame.timestamp.dt.dayofweek
+    weekday = frame.timestamp.dt.day_of_week
     return _with_effect(frame, labels(weekday), 12.0 * (weekday == 3))
 
 

@@ -59,6 +59,12 @@ def test_another_file_is_not_taken_for_a_selection(content, message):
         ts.FixedSelector.load("other.json")
 
 
+def test_the_reduced_table_keeps_time_zones(capsys):
+    base().assign(timestamp=lambda frame: frame.timestamp.dt.tz_localize("CET")).to_csv("data.csv", index=False)
+    printed(capsys, "select", "data.csv", "--output", "out.csv")
+    assert pd.read_csv("out.csv").timestamp.equals(pd.read_csv("data.csv").timestamp)
+
+
 def test_profile(capsys):
     found = printed(capsys, "profile", "data.csv", "--plot", "heat.png")
     assert (found["rows"], found["segments"]) == (600, 3)

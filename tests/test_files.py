@@ -140,6 +140,21 @@ def test_booleans_beside_decimal_commas():
     assert read("y;on\n1,5;TRUE\n2;false\n3;\n").fillna(9).to_dict("list") == {"target": [1.5, 2, 3], "on": [1, 0, 9]}
 
 
+@pytest.mark.parametrize(("freq", "zone", "shift"), [("h", "Asia/Tokyo", 0), ("D", "CET", 0), ("h", "CET", 1)])
+def test_zoned_times_stay_local_unless_a_change_of_clocks_breaks_the_hours(freq, zone, shift):
+    stamps = pd.date_range("2021-03-27", periods=60, freq=freq, tz=zone)
+    frame = pd.DataFrame({"ds": stamps, "y": range(60)})
+    frame.to_parquet("data.parquet")
+    expected = pd.date_range(pd.Timestamp("2021-03-27") - pd.Timedelta(hours=shift), periods=60, freq=freq)
+    text = frame.to_csv(index=False)
+    for found in (read(text), read(text, date_format="%Y-%m-%d %H:%M:%S%z"), read(None, "data.parquet")):
+        assert regular_times(found.timestamp, 1, None)[0].tolist() == expected.tolist()
+
+
+def test_quarters_as_pandas_writes_them():
+    assert read("ds,y\n2000Q1,1\n2000Q2,2\n").timestamp.dt.month.tolist() == [1, 4]
+
+
 def test_limits_on_size(monkeypatch):
     monkeypatch.setattr(cells, "MAX_TEXT_BYTES", 1000)
     monkeypatch.setattr(reading, "MAX_CELLS", 50)
@@ -153,7 +168,7 @@ def test_limits_on_size(monkeypatch):
             read(content, name)
 
 
-@pytest.mark.parametrize("freq", ["h", "15min", "D", "B", "W-FRI", "14D", "MS", "ME", "3MS"])
+@pytest.mark.parametrize("freq", ["h", "15min", "D", "B", "W-FRI", "2W-FRI", "30D", "MS", "ME", "3MS"])
 def test_the_frequency_is_found_despite_missing_dates(freq):
     stamps = pd.date_range("2021-01-01", periods=40, freq=freq)
     times = pd.Series(stamps.delete([1, 2, 20]))

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from panels import KEYS, SIGNAL, base
 from sklearn.linear_model import LinearRegression
@@ -39,6 +40,8 @@ def levels_apart():
         (lambda x: x.set_index(["timestamp", "segment"]), {}),
         (lambda x: x.set_index("timestamp"), {"segment_col": "segment"}),
         (lambda x: x.set_index("timestamp").drop(columns="segment"), {}),
+        (lambda x: x.assign(timestamp=x.timestamp.dt.dayofyear).set_index(["timestamp", "segment"]), {}),
+        (lambda x: x.assign(shop="one").set_index(["shop", "segment", "timestamp"]), {}),
         (pl.from_pandas, KEYS),
     ],
 )
@@ -66,6 +69,14 @@ def test_polars_nulls_and_categories():
     selection = ts.TreeSelector(2, **KEYS).fit(table.drop("target"), table["target"]).selection_
     assert set(selection.features) == SIGNAL
     assert len(selection.candidates) == 7
+    with pytest.raises(TypeError, match="'pair'"):
+        ts.TreeSelector().fit(table.select("s1", pair=pl.struct("s1", "s2")), table["target"])
+
+
+def test_an_arrow_dictionary_is_a_category():
+    frame = base()
+    labels = pd.arrays.ArrowExtensionArray(pa.array(np.resize(["x", "y", "z"], 600)).dictionary_encode())
+    assert ts.profile(frame[["s1"]].assign(kind=labels)).type.kind == "category"
 
 
 @pytest.mark.parametrize(("output", "kind"), [("pandas", pd.DataFrame), ("polars", pl.DataFrame)])

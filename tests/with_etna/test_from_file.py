@@ -48,6 +48,7 @@ def test_a_messy_table_to_a_verdict_and_code_that_runs(capsys):
     assert found["summary"][0]["training_rows"] == 3 * 102
     assert found["summary"][1]["MAE"] < 2.5
     assert "Versions and settings" in Path("tsselect-report.html").read_text(encoding="utf-8")
+    assert "too few folds" in found["advice"]
     pasted = {}
     exec(found["code"], pasted)
     data = to_dataset(read_table(Path("data.csv"), ReadOptions()), ["s1", "s2", "a1"], None, 7)

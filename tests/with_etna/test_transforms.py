@@ -99,9 +99,10 @@ def test_a_column_not_known_in_advance(make):
     assert "leak" in make(top_k=1, features_to_use=known).fit_transform(dataset(frame, known)).features
 
 
-def test_a_lag_shorter_than_the_horizon_is_named_when_forecasting():
+@pytest.mark.parametrize("last", [ts.MRMRFeatureSelectionTransform(top_k=1), ts.PCATransform(2)])
+def test_a_lag_shorter_than_the_horizon_is_named_when_forecasting(last):
     frame = base()
-    steps = [etna.LagTransform("target", [1], "lag"), ts.MRMRFeatureSelectionTransform(top_k=1)]
+    steps = [etna.LagTransform("target", [1], "lag"), last]
     data = dataset(frame.assign(target=frame.groupby("segment").a1.cumsum()))
     pipeline = boosted(*steps).fit(data)
     with pytest.warns(UserWarning, match="missing over the forecast horizon: 'lag_1'"):
@@ -306,7 +307,8 @@ def test_pca_equals_scikit_learn_and_is_known_when_its_inputs_are():
     found = ts.PCATransform(3).fit_transform(data).to_pandas(flatten=True).filter(like="pca")
     np.testing.assert_allclose(found, expected, atol=1e-9)
     assert data.regressors == ["day", "pca_0", "pca_1", "pca_2"]
-    mixed = ts.PCATransform(0.99, ["s1", "s2"]).fit_transform(dataset(base(), known=["s1", "a1"]))
+    with pytest.warns(UserWarning, match="'s2' is not known in advance"):
+        mixed = ts.PCATransform(0.99, ["s1", "s2"]).fit_transform(dataset(base(), known=["s1", "a1"]))
     assert (mixed.features[3:], mixed.regressors) == (["pca_0", "pca_1", "target"], ["a1"])
 
 

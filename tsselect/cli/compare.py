@@ -9,6 +9,12 @@ from tsselect.cli.shared import build_selector, comparison_document, draw_to_fil
 from tsselect.files.reading import read_table
 from tsselect.files.saving import check_outputs
 
+_MEANING = {
+    "better": "It lowered the error.",
+    "no clear difference": "It gives a smaller model, and the folds do not show whether the error changes.",
+    "too few folds": "There were too few folds to say whether it beats all features.",
+}
+
 
 def run(arguments: Namespace) -> None:
     if arguments.horizon is None and arguments.pipeline is None:
@@ -53,14 +59,13 @@ def run(arguments: Namespace) -> None:
 
 def _recommend(comparison: Any, selectors: dict[str, Any], study: Any, metric: str) -> tuple[str, str]:
     arms = comparison.summary.iloc[1:].dropna(subset=metric).sort_values(metric)
-    better, usable = arms[arms["verdict"] == "better"], arms[arms["verdict"] != "worse"]
+    better, usable = arms[arms["verdict"] == "better"], arms[arms["verdict"].isin(list(_MEANING))]
     steps, names = list(study.code), ["candidate_transforms"] * bool(study.code)
     if usable.empty:
         advice = "Keep all features:" if steps else "Keep your pipeline as it is."
     else:
         method = (usable if better.empty else better).index[0]
-        gain = "It gives a smaller model, with no clear change in error" if better.empty else "It lowered the error"
-        advice = f"Of the selectors, {method} did best. {gain}. To use it, paste:"
+        advice = f"Of the selectors, {method} did best. {_MEANING[arms['verdict'][method]]} To use it, paste:"
         steps.append(f"FeatureSelectionTransform({selectors[method]!r})")
         names += ["FeatureSelectionTransform", type(selectors[method]).__name__]
     names += [type(step).__name__ for step in study.after]

@@ -26,7 +26,10 @@ def run(arguments: Namespace) -> None:
         selection = _fit(selector, table.frame, table.keys)
         if arguments.output:
             kept = {*table.keys.names, *selection.kept}
-            save_table(table.frame[[name for name in table.frame if name in kept]], arguments.output)
+            reduced = table.frame.drop(columns=[name for name in table.frame if name not in kept])
+            if table.zoned_times is not None:
+                reduced[table.keys.timestamp] = table.zoned_times
+            save_table(reduced, arguments.output)
     document = selection.to_json(arguments.save)
     if arguments.report:
         draw_to_files()

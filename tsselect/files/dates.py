@@ -1,5 +1,6 @@
 """A column of text to timestamps, without guessing where a date can be read in two ways."""
 
+import re
 import warnings
 from collections.abc import Callable
 
@@ -19,22 +20,41 @@ def parse_times(text: pd.Series, lines: np.ndarray, name: str, date_format: str 
     def place(at: int) -> str:
         return f"Line {lines[np.argmax(codes == at)]}, column {name!r}: {values[at]!r}"
 
-    numbers = pd.to_numeric(values, errors="coerce")
+    numbers, clock = pd.to_numeric(values, errors="coerce"), values.str.replace(_ZONE, "", regex=True)
     if date_format in _COUNTED_FROM:
         unit, origin = _COUNTED_FROM[date_format]
         times = pd.to_datetime(numbers, unit=unit, origin=origin, errors="coerce").dt.round("s")
     elif date_format not in (None, "steps", "day-first", "month-first"):
-        times = pd.to_datetime(values, format=date_format, errors="coerce", utc=True).dt.tz_localize(None)
+        times = pd.to_datetime(clock, format=re.sub(r" ?(%z|%Z|Z)$", "", str(date_format)), errors="coerce")
     elif date_format == "steps" or numbers.notna().mean() > 0.5:
         times = _from_numbers(values, numbers, place, date_format == "steps")
     else:
-        times = _from_words(_year_first(values, place, date_format))
+        times = _from_words(_year_first(clock, place, date_format))
     if times.isna().any():
         raise ValueError(
             f"{place(int(times.isna().argmax()))} is not a date. "
             "Correct it, or give the dates' pattern, such as --date-format %d.%m.%Y."
         )
+    if has_zones(values):
+        sign, hours, minutes = (part for _, part in values.str.extract(r"([+-])(\d\d):?(\d\d)?$").items())
+        shift = 60 * hours.astype(float).fillna(0) + minutes.astype(float).fillna(0)
+        shift = shift.where(sign != "-", -shift).where(clock != values, 0)
+        times = steadier_clock(times, times - pd.to_timedelta(shift, unit="min"))
     return pd.Index(times if times.dtype.kind == "M" else times.astype(np.int64))[codes]
+
+
+def has_zones(text: pd.Series) -> bool:
+    return bool(text.iloc[:100].str.extract(_ZONE).notna().any(axis=None))
+
+
+def steadier_clock(local: pd.Series, universal: pd.Series) -> pd.Series:
+    """Local time, which calendars follow, unless a change of clocks leaves a hole or a repeat that UTC does not."""
+
+    def steadiness(times: pd.Series) -> tuple[int, int]:
+        gaps = times.drop_duplicates().sort_values().diff()
+        return len(gaps), max(gaps.value_counts(), default=0)
+
+    return universal if steadiness(universal) > steadiness(local) else local
 
 
 def _from_numbers(values: pd.Series, numbers: pd.Series, place: Callable[[int], str], are_steps: bool) -> pd.Series:
@@ -70,22 +90,12 @@ def _year_first(values: pd.Series, place: Callable[[int], str], order: str | Non
     return (dates.dt.strftime("%Y-%m-%d") + parts[4]).fillna("").combine_first(values)
 
 
-def _from_words(values: pd.Series) -> pd.Series:
-    """Local clock time, unless a change of offset would put a hole or a repeat in a series of hours."""
-
-    def parse(text: pd.Series) -> pd.Series:
-        times = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-        # The lenient parser fills in what is left out and swaps what does not fit, so it gets only what is complete.
-        spelt_out = times.isna() & text.str.contains(
-            r"[^\W\d_]{3}|^\d{4}\D.*[APap]\.?[Mm]|^\d{4}\D+\d\d?\D+\d\d? \d:", regex=True
-        )
-        spelt_out &= text.str.contains(r"\d{4}|\d\d?\W[^\W\d_]{3,}\W\d\d", regex=True)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return times.fillna(
-                pd.to_datetime(text[spelt_out], format="mixed", errors="coerce", utc=True)
-            ).dt.tz_localize(None)
-
-    local = parse(values.str.replace(_ZONE, "", regex=True))
-    offsets = values.str.extract(_ZONE)[0]
-    return parse(values) if offsets.nunique() > 1 and local.dt.time.nunique() > 1 else local
+def _from_words(text: pd.Series) -> pd.Series:
+    times = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    # The lenient parser fills in what is left out and swaps what does not fit, so it gets only what is complete.
+    spelt_out = times.isna() & text.str.contains(r"[^\W\d_]{3}|^\d{4}-?Q\d$|^\d{4}\D+\d\d?\D+\d\d? \d\d?:")
+    spelt_out &= text.str.contains(r"\d{4}|\d\d?\W[^\W\d_]{3,}\W\d\d")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        lenient = pd.to_datetime(text[spelt_out], format="mixed", errors="coerce", utc=True)
+    return times.fillna(lenient).dt.tz_localize(None)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
+from tsselect.files.dates import steadier_clock
+
 MAX_GRID_CELLS = 2_000_000  # timestamps x segments; each becomes about 130 features
 _LONG_GAP_STEPS = 50
 
@@ -11,8 +13,7 @@ _LONG_GAP_STEPS = 50
 def regular_times(times: pd.Series, n_segments: int, freq: str | None) -> tuple[pd.Series, str | None]:
     """The times, as positions if they are numbers, and their frequency. `times` is indexed by line number."""
     if isinstance(times.dtype, pd.DatetimeTZDtype):
-        is_daily = times.dt.time.nunique() == 1
-        times = times.dt.tz_localize(None) if is_daily else times.dt.tz_convert(None)
+        times = steadier_clock(times.dt.tz_localize(None), times.dt.tz_convert(None))
     is_dates = times.dtype.kind == "M"
     stamps = pd.Index(times.unique()).sort_values()
     if len(stamps) < 3:
@@ -29,8 +30,10 @@ def regular_times(times: pd.Series, n_segments: int, freq: str | None) -> tuple[
         and min(at + 1, len(gaps) - at) <= len(gaps) / 10
     ):
         raise ValueError(f"Nothing lies between {place(stamps[at])} and {place(stamps[at + 1])}. Is one mistyped?")
-    offset = None if not is_dates else to_offset(freq) if freq else _infer(stamps, usual)
+    offset = None if not is_dates else _named(freq) if freq else _infer(stamps, usual)
     step = usual if offset is None else (stamps[0] + 20 * offset - stamps[0]) / 20
+    if usual > 2 * step:
+        raise ValueError(f"--freq {freq} is much finer than the data, whose usual step is {usual}.")
     if (cells := int(gaps.sum() / step + 1) * n_segments) > MAX_GRID_CELLS:
         raise ValueError(
             f"From {place(stamps[0])} to {place(stamps[-1])}, {n_segments} segments make {cells:,} rows; "
@@ -39,7 +42,7 @@ def regular_times(times: pd.Series, n_segments: int, freq: str | None) -> tuple[
     if offset is None:
         grid = pd.RangeIndex(stamps[0], stamps[-1] + 1, usual)
     else:
-        if freq is None and isinstance(offset, pd.offsets.MonthBegin):  # a month may be stamped with any of its days
+        if isinstance(offset, pd.offsets.MonthBegin):  # a month may be stamped with any of its days
             months = times.dt.to_period("M").dt.to_timestamp()
             times = months if months.nunique() == len(stamps) else times
             stamps = pd.Index(times.unique()).sort_values()
@@ -50,12 +53,19 @@ def regular_times(times: pd.Series, n_segments: int, freq: str | None) -> tuple[
     return ((times - stamps[0]) // usual, None) if offset is None else (times, offset.freqstr)
 
 
+def _named(freq: str) -> pd.DateOffset:
+    try:
+        return to_offset(freq)
+    except ValueError as error:
+        raise ValueError(f"--freq must be a pandas frequency, such as h, D, W-MON or MS; got {freq!r}.") from error
+
+
 def _infer(stamps: pd.DatetimeIndex, usual: pd.Timedelta) -> pd.DateOffset:
-    if usual.days >= 28 and (usual.days % 7 or stamps.dayofweek.nunique() > 1):
+    if usual.days >= 28 and (stamps.day.nunique() == 1 or ((stamps - stamps[0]) % usual).max() > pd.Timedelta(0)):
         months = int(np.round(usual.days / 30.44))
         return pd.offsets.MonthEnd(months) if stamps.is_month_end.all() else pd.offsets.MonthBegin(months)
-    if usual == pd.Timedelta(days=7):
-        return pd.offsets.Week(weekday=stamps[0].dayofweek)
-    if usual == pd.Timedelta(days=1) and len(stamps) > 10 and stamps.dayofweek.max() < 5:
+    if not usual % pd.Timedelta(days=7):
+        return pd.offsets.Week(usual.days // 7, weekday=stamps[0].day_of_week)
+    if usual == pd.Timedelta(days=1) and len(stamps) > 10 and stamps.day_of_week.max() < 5:
         return pd.offsets.BusinessDay()
-    return to_offset(usual)
+    return to_offset(usual) if usual % pd.Timedelta(days=1) else pd.offsets.Day(usual.days)

@@ -1,7 +1,7 @@
 """A user's file as a long frame with known key columns."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsselect.files.cells import Cells, read_csv, read_sheet
-from tsselect.files.dates import parse_times
+from tsselect.files.dates import has_zones, parse_times
 from tsselect.files.numbers import parse_columns, unescaped
 from tsselect.files.options import MAX_CELLS, USUAL_NAMES, ReadOptions
 from tsselect.panel.names import listed, require_names
@@ -32,6 +32,7 @@ class Keys:
 class FileTable:
     frame: pd.DataFrame  # indexed by line number
     keys: Keys
+    zoned_times: pd.Series | None = None  # as written, where `frame` has them without their zones
 
 
 def is_parquet(path: Path) -> bool:
@@ -89,10 +90,12 @@ def _from_cells(cells: Cells, options: ReadOptions, required: tuple[str, ...]) -
     parsed = parse_columns(others, cells.lines, cells.delimiter, keys.target, options)
     if keys.segment is not None:
         parsed[keys.segment] = unescaped(columns[keys.segment]).dictionary_encode().to_pandas().array
+    zoned = None
     if keys.timestamp is not None:
-        text = columns[keys.timestamp].to_pandas()
+        text = columns[keys.timestamp].to_pandas().set_axis(cells.lines)
+        zoned = text if has_zones(text) else None
         parsed[keys.timestamp] = parse_times(text, cells.lines, keys.timestamp, options.date_format)
-    return FileTable(pd.DataFrame({name: parsed[name] for name in columns}).set_axis(cells.lines), keys)
+    return FileTable(pd.DataFrame({name: parsed[name] for name in columns}).set_axis(cells.lines), keys, zoned)
 
 
 def _is_filler(name: str, column: pa.Array, position: int) -> bool:
@@ -118,10 +121,12 @@ def _from_parquet(path: Path, options: ReadOptions, required: tuple[str, ...]) -
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     for name in options.categorical:
         frame[name] = frame[name].astype("category")
+    zoned = None
     if keys.timestamp is not None and frame[keys.timestamp].dtype.kind != "M":
         text = frame[keys.timestamp].astype(str)
+        zoned = text if has_zones(text) else None
         frame[keys.timestamp] = parse_times(text, frame.index.to_numpy(), keys.timestamp, options.date_format)
-    return FileTable(frame, keys)
+    return FileTable(frame, keys, zoned)
 
 
 def _without_duplicates(table: FileTable, how: str | None) -> FileTable:
@@ -150,4 +155,4 @@ def _without_duplicates(table: FileTable, how: str | None) -> FileTable:
     if how in ("mean", "sum") and keys.target is not None:
         groups = frame.groupby(by, observed=True)[keys.target]
         kept[keys.target] = groups.transform("mean") if how == "mean" else groups.transform("sum", min_count=1)
-    return FileTable(kept, keys)
+    return replace(table, frame=kept)

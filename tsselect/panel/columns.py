@@ -26,6 +26,8 @@ def is_plain(dtype: Any) -> bool:
 def to_column(array: Any, name: str) -> Column:
     if isinstance(array.dtype, pd.CategoricalDtype):
         return _from_categories(pd.Categorical(array))
+    if isinstance(array.dtype, pd.ArrowDtype) and hasattr(array.dtype.pyarrow_dtype, "index_type"):  # a dictionary
+        return _from_categories(pd.Categorical(array.tolist()))
     kind = types.infer_dtype(array, skipna=True)
     if kind in _TIME_KINDS:
         return Column(np.broadcast_to(np.nan, len(array)), is_time=True)

@@ -57,7 +57,7 @@ class DaskPanel:
             if name is not None and name == X.index.name and name not in X.columns:
                 X = X.assign(**{str(name): X.index})
             require_names([] if name is None else [name], list(X.columns), argument)
-        if y is not None and not dask.is_dask_collection(y):
+        if y is not None and (getattr(y, "npartitions", 0) != X.npartitions or not isinstance(y._meta, pd.Series)):
             raise TypeError(f"With a Dask frame, y must be a Dask series with its partitions; got {type(y).__name__}.")
         names = [name for name in X.columns if name not in (segment_col, time_col)]
         kinds = {name: X._meta[name].dtype.kind for name in names}

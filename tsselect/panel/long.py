@@ -39,14 +39,10 @@ def find_keys(table: Table, segment_col: Hashable | None, time_col: Hashable | N
         return table.column(positions[-1])
 
     segment, time = named(segment_col, "segment_col"), named(time_col, "time_col")
-    if index is not None and index.nlevels == 2:
-        levels = [index.get_level_values(level) for level in (0, 1)]
-        if (_is_dates(levels[0]) and not _is_dates(levels[1])) or (
-            (time_col is not None and time_col == index.names[0])
-            or (segment_col is not None and segment_col == index.names[1])
-        ):
-            levels.reverse()
-        segment, time = levels[0] if segment is None else segment, levels[1] if time is None else time
+    if index is not None and index.nlevels > 1:
+        at = _time_level(index, segment_col, time_col)
+        time = index.get_level_values(at) if time is None else time
+        segment = index.droplevel(at).to_flat_index().to_numpy() if segment is None else segment
     elif time is None and index is not None and _is_dates(index):
         if segment is None and not index.is_unique:
             # Series stacked one after another, with no id: a new one starts wherever time goes back.
@@ -112,7 +108,18 @@ def read_target(y: Any, n_rows: int) -> np.ndarray:
 
 
 def _is_dates(index: pd.Index) -> bool:
-    return isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
+    return index.inferred_type in ("datetime64", "datetime", "date", "period")
+
+
+def _time_level(index: pd.MultiIndex, segment_col: Hashable | None, time_col: Hashable | None) -> int:
+    """The level that is named so, else one of dates, else one with a usual name, else the last."""
+
+    def fitness(at: int) -> tuple[bool, ...]:
+        name = index.names[at]
+        is_named, is_free = name is not None and name == time_col, name is None or name != segment_col
+        return is_named, is_free, _is_dates(index.levels[at]), name in ("timestamp", "time", "ds", "date")
+
+    return max(reversed(range(index.nlevels)), key=fitness)
 
 
 def _arrange(keys: Keys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.Index | None, np.ndarray | None]:
@@ -143,7 +150,7 @@ def sorted_codes(values: Any, role: str) -> tuple[np.ndarray, pd.Index]:
     codes, found = pd.factorize(values)
     if codes.min() < 0:
         raise ValueError(f"The {role} is missing in row {codes.argmin()} of X.")
-    labels = pd.Index(found.to_numpy() if isinstance(found.dtype, pd.CategoricalDtype) else found)
+    labels = pd.Index(found.to_numpy() if isinstance(found.dtype, pd.CategoricalDtype) else found, tupleize_cols=False)
     if role == "time" and types.infer_dtype(labels) == "string":
         try:
             labels = pd.to_datetime(labels, format="ISO8601")

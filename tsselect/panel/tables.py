@@ -19,6 +19,8 @@ class Table:
         self.given = data
         data = data._meta if self.is_dask else data
         is_frame = isinstance(data, pd.DataFrame) or nw.dependencies.is_into_dataframe(data)
+        if nw.dependencies.is_polars_lazyframe(data):
+            raise TypeError("X is a lazy frame. Call .collect() on it first.")
         if not is_frame:
             data = check_array(data, dtype=None, ensure_all_finite=False, input_name="X")
         self.native = data
@@ -54,7 +56,9 @@ class Table:
         series = self.frame.get_column(self.labels[position])
         if isinstance(series.dtype, nw.Enum):
             return pd.Categorical(series.to_numpy(), categories=series.dtype.categories)
-        return series.to_numpy()
+        if series.dtype.is_nested():
+            raise TypeError(f"Column {self.labels[position]!r} is a {series.dtype}; a cell must hold one value.")
+        return (series.cast(nw.Float64) if series.dtype == nw.Int128 else series).to_numpy()
 
     def matrices(self) -> list[tuple[Any, np.ndarray]]:
         """The arrays that hold the columns, 2-D as columns x rows where they are shared, with their positions."""

@@ -102,7 +102,7 @@ class Comparison:
         if BASELINE in self.errors:
             return f"There is no verdict, because the backtest with all features failed. {self.errors[BASELINE]}"
         if verdicts.isin(["too few folds", "failed"]).all() and (verdicts == "too few folds").any():
-            return f"There is no verdict: that takes at least {MIN_FOLDS} folds with test values."
+            return f"There is no verdict: that takes at least {MIN_FOLDS} folds with test values.{self._lost_rows()}"
         named = {kind: ", ".join(map(str, verdicts.index[verdicts == kind])) for kind in ("better", "worse", "failed")}
         sentences = [
             f"Better than all features: {named['better']}."
@@ -111,7 +111,14 @@ class Comparison:
             named["worse"] and f"Worse: {named['worse']}.",
             named["failed"] and f"Failed: {named['failed']}.",
         ]
-        return " ".join(filter(None, sentences))
+        return " ".join(filter(None, sentences)) + self._lost_rows()
+
+    def _lost_rows(self) -> str:
+        rows = self.summary["training_rows"]
+        if not rows[BASELINE] < 0.75 * rows.max():
+            return ""
+        share = 1 - rows[BASELINE] / rows.max()
+        return f" Gaps in columns cost all features {share:.0%} of the training rows, which may explain a difference."
 
     def plot(self, kind: str = "runtime", segments: Sequence[str] | None = None) -> "Figure":
         """Draw error against `"runtime"`, `"forecasts"` against actuals, the change in `"segments"`, or `"stability"`.

@@ -24,7 +24,8 @@ class Quality:
         self.is_two_valued = ~layers[summary.INNER].any(axis=0)
         means = layers[summary.MEAN]
         mean = (counts * means).sum(axis=0) / np.maximum(self.present, 1)
-        self.squares = (layers[summary.SQUARES] + counts * (means - mean) ** 2).sum(axis=0)
+        with np.errstate(over="ignore", invalid="ignore"):  # the variance of huge values is then inf or NaN
+            self.squares = (layers[summary.SQUARES] + counts * (means - mean) ** 2).sum(axis=0)
         first: dict[bytes, int] = {}
         self.original = [first.setdefault(cells.tobytes(), at) for at, cells in enumerate(layers[summary.DIGEST].T)]
 

@@ -1,5 +1,6 @@
 """A transform that removes columns, and gives them back so that earlier transforms can be inverted."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -10,7 +11,7 @@ from etna.datasets import TSDataset
 from etna.transforms import Transform
 
 from tsselect.panel.names import listed
-from tsselect.panel.wide import dataset_features, dataset_frame
+from tsselect.panel.wide import TARGET, dataset_features, dataset_frame, last_values
 from tsselect.transforms.config import PlainConfig
 
 
@@ -26,7 +27,8 @@ class DroppingTransform(PlainConfig, Transform):
     def get_regressors_info(self) -> list[str]:
         return []
 
-    def _remember_dropped(self, names: Sequence[str]) -> None:
+    def _remember_dropped(self, ts: TSDataset, names: Sequence[str]) -> None:
+        self.last_timestamp_ = dataset_frame(ts).index[-1]
         self.dropped_, self._removed = sorted(names), None
 
     def _require_fitted(self) -> Sequence[str]:
@@ -34,11 +36,27 @@ class DroppingTransform(PlainConfig, Transform):
             raise ValueError(f"{type(self).__name__} is not fitted. Call fit before transform.")
         return self.dropped_
 
-    def _require_present(self, ts: TSDataset, names: Sequence[str]) -> None:
+    def _check_inputs(self, ts: TSDataset, names: Sequence[str]) -> None:
         present = set(dataset_features(ts))
         absent = [name for name in names if name not in present]
         if absent:
             raise ValueError(f"Selected features are absent from the dataset: {listed(absent)}.")
+        self._warn_of_gaps_ahead(ts, names)
+
+    def _warn_of_gaps_ahead(self, ts: TSDataset, features: Sequence[str]) -> None:
+        frame = dataset_frame(ts)
+        last = frame.index[-1]
+        if type(last) is type(self.last_timestamp_) and last <= self.last_timestamp_:
+            return
+        missing = pd.isna(last_values(frame, [TARGET, *features]))
+        short = [name for name, gaps in zip(features, missing[1:], strict=True) if gaps.any()]
+        # Past the training data, a known target means later history, not a forecast; unless an imputer filled it.
+        if short and (missing[0].all() or missing[1:].all(axis=1).any()):
+            warnings.warn(
+                f"Selected features are missing over the forecast horizon: {listed(short)}. "
+                "A lag must be at least as long as the horizon, and a regressor must be known that far ahead.",
+                stacklevel=4,
+            )
 
     def _drop(self, ts: TSDataset) -> TSDataset:
         names = sorted(set(self._require_fitted()) & set(dataset_features(ts)))

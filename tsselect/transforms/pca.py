@@ -1,5 +1,6 @@
 """Principal components in place of the features."""
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
@@ -59,15 +60,20 @@ class PCATransform(DroppingTransform):
         outputs = [f"{self.out_column}_{number}" for number in range(min(count, len(axes)))]
         if taken := sorted(set(outputs) & set(dataset_features(ts))):
             raise ValueError(f"The dataset already has {listed(taken)}. Choose another out_column.")
+        unknown = sorted(set(inputs) - set(ts.regressors))
+        if 0 < len(unknown) < len(inputs):
+            warnings.warn(
+                f"Models will ignore the components: {listed(unknown)} is not known in advance.", stacklevel=2
+            )
         self.inputs_, self.outputs_, self.mean_, self.scale_ = inputs, outputs, mean, scale
         self.components_, self.explained_variance_ratio_ = axes[:count], shares[:count]
-        self.known_in_advance_ = set(inputs) <= set(ts.regressors)
-        self._remember_dropped(dropped)
+        self.known_in_advance_ = not unknown
+        self._remember_dropped(ts, dropped)
         return self
 
     def transform(self, ts: TSDataset) -> TSDataset:
         self._require_fitted()
-        self._require_present(ts, self.inputs_)
+        self._check_inputs(ts, self.inputs_)
         panel = from_dataset(ts, self.inputs_, thread_count())
         scaled = (_values(panel, np.arange(len(self.inputs_))) - self.mean_[:, None]) / self.scale_[:, None]
         columns = pd.MultiIndex.from_product([self.outputs_, panel.segments], names=["feature", "segment"]).swaplevel()

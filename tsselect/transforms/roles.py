@@ -29,6 +29,8 @@ def normalise_names(features_to_use: FeatureNames) -> str | list[str]:
 
 def assign_roles(ts: TSDataset, features_to_use: FeatureNames, known_only: bool = True) -> Roles:
     features, names = dataset_features(ts), normalise_names(features_to_use)
+    if None in ts.regressors:
+        raise ValueError("An earlier transform, such as TrendTransform, left its column unnamed. Give it out_column.")
     if names != "all":
         named = {names} if isinstance(names, str) else set(names)
         if TARGET in named:

@@ -1,16 +1,13 @@
 """Any selector as an ETNA transform."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 from etna.datasets import TSDataset
 from etna.distributions import BaseDistribution, IntDistribution
 
-from tsselect.panel.names import listed
 from tsselect.panel.threads import thread_count
-from tsselect.panel.wide import TARGET, dataset_frame, from_dataset, last_values
+from tsselect.panel.wide import from_dataset
 from tsselect.selectors.base import Selector
 from tsselect.selectors.fixed import FixedSelector
 from tsselect.selectors.selection import Selection
@@ -45,31 +42,13 @@ class SelectingTransform(DroppingTransform):
         selection.reasons |= dict.fromkeys(roles.outside, "outside features_to_use")
         selection.reasons |= dict.fromkeys(roles.unknown, "not known in advance")
         self.selection_ = selection
-        self.last_timestamp_ = dataset_frame(ts).index[-1]
-        self._remember_dropped(list({*roles.candidates, *roles.unknown} - set(selection.kept)))
+        self._remember_dropped(ts, list({*roles.candidates, *roles.unknown} - set(selection.kept)))
         return self
 
     def transform(self, ts: TSDataset) -> TSDataset:
         self._require_fitted()
-        self._require_present(ts, self.selection_.features)
-        self._warn_of_gaps_ahead(ts)
+        self._check_inputs(ts, self.selection_.features)
         return self._drop(ts)
-
-    def _warn_of_gaps_ahead(self, ts: TSDataset) -> None:
-        frame = dataset_frame(ts)
-        last = frame.index[-1]
-        if type(last) is type(self.last_timestamp_) and last <= self.last_timestamp_:
-            return
-        features = self.selection_.features
-        missing = pd.isna(last_values(frame, [TARGET, *features]))
-        short = [name for name, gaps in zip(features, missing[1:], strict=True) if gaps.any()]
-        # Past the training data, a known target means later history, not a forecast; unless an imputer filled it.
-        if short and (missing[0].all() or missing[1:].all(axis=1).any()):
-            warnings.warn(
-                f"Selected features are missing over the forecast horizon: {listed(short)}. "
-                "A lag must be at least as long as the horizon, and a regressor must be known that far ahead.",
-                stacklevel=3,
-            )
 
 
 def top_k_range(top_k: Any, name: str = "top_k") -> dict[str, BaseDistribution]:
