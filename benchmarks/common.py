@@ -26,9 +26,9 @@ def run_parts(description, parts, data=False):
 
 
 def best_seconds(function, prepare=lambda: None, budget=1.5):
-    """The fastest of as many calls as fit the budget. A call that overruns it alone is not repeated."""
+    """The fastest of as many calls as fit the budget, and of at least two unless the first takes seconds."""
     times = []
-    while sum(times) < budget and len(times) < 30:
+    while (sum(times) < budget and len(times) < 30) or (len(times) == 1 and times[0] < 2):
         argument = prepare()
         start = perf_counter()
         function() if argument is None else function(argument)

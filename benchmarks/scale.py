@@ -52,18 +52,18 @@ def growth(_):
 
 
 def corners(_):
-    usual = long_frame(100, 730, 60)
-    hourly = long_frame(2, 36_500, 60)
-    hourly[0]["timestamp"] = np.tile(pd.date_range("2020-01-01", periods=36_500, freq="h"), 2)
+    usual = long_frame(40, 730, 60)
+    hourly = long_frame(2, 14_600, 60)
+    hourly[0]["timestamp"] = np.tile(pd.date_range("2020-01-01", periods=14_600, freq="h"), 2)
     inputs = {
         "tiny": long_frame(3, 100, 10),
         "usual": usual,
-        "float32": long_frame(100, 730, 60, dtype=np.float32),
+        "float32": long_frame(40, 730, 60, dtype=np.float32),
         "40% missing": with_mess(*usual, gaps=0.4, categories=0),
         "30 categories": with_mess(*usual, gaps=0, categories=30, labels=50),
         "flags": (usual[0].assign(**{name: usual[0][name] > 0 for name in usual[0].columns[:30]}), usual[1]),
         "hourly": hourly,
-        "short series": long_frame(2_400, 30, 60),
+        "short series": long_frame(1_000, 30, 60),
     }
     selectors = MAIN | {
         "MRMR, median": ts.MRMRSelector(relevance_aggregation_mode="median", redundancy_aggregation_mode="median"),
@@ -86,14 +86,13 @@ def corners(_):
     for name, call in calls.items():
         call(*inputs["tiny"])
         table[name] = {kind: seconds(best_seconds(partial(call, *data), budget=0.3)) for kind, data in inputs.items()}
-        print(name, table[name], flush=True)
     publish("corners", pd.DataFrame(table).T)
 
 
 def interfaces(_):
     plt.switch_backend("agg")
     columns = {}
-    for shape in ((3, 100, 10), (1_000, 200, 40)):
+    for shape in ((3, 100, 10), (300, 200, 40)):
         x, y = long_frame(*shape)
         with TemporaryDirectory() as folder:
             columns[" x ".join(f"{size:,}" for size in shape)] = _interface_times(x, y, Path(folder))

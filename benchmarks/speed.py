@@ -32,7 +32,7 @@ class ReadyMade(etna_tables.RelevanceTable):
 def against_etna(folder):
     shapes = {
         "tutorial, 18 x 1,401 x 126": tutorial_training_set(folder),
-        "larger, 24 x 1,800 x 140": as_dataset(*long_frame(24, 1800, 100), lags=40),
+        "larger, 20 x 1,800 x 140": as_dataset(*long_frame(20, 1800, 100), lags=40),
         "messy, 12 x 1,000 x 80": as_dataset(*with_mess(*long_frame(12, 1000, 80))),
     }
     publish("speed", pd.DataFrame({name: _ratios(ts) for name, ts in shapes.items()}).rename_axis("fit(ts)"))

@@ -1,5 +1,7 @@
 """Each fast function against an obvious slow one, or scipy's."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from scipy import linalg, stats
 
 from tsselect.kernels import dependence, summary
 from tsselect.kernels.aggregation import MODES, aggregate
-from tsselect.kernels.correlation import Series, pearson
+from tsselect.kernels.correlation import Series, pair_correlations, pearson
 from tsselect.kernels.least_squares import Adding, Removing, fold_grams
 from tsselect.kernels.matching import matching_rounds
 from tsselect.kernels.rank_tests import log_chi2_tail, log_p_values
@@ -39,6 +41,16 @@ def test_correlations_equal_pandas(random, offset, scale):
     values = read_only((values + offset) * scale)
     assert_allclose([[pearson(x, y)[0] for x in values] for y in values], expected, atol=1e-6)
     assert_allclose(Series(values[:2]).correlations(Series(values), 3), expected[:2], atol=1e-6)
+
+
+@given(randoms, st.sampled_from([0, 1e9]))
+def test_tiled_pair_correlations_equal_pandas(random, offset):
+    values, offsets = random.normal(size=(5, 2600)) + random.normal(size=2600), np.array([0, 5, 2300, 2600])
+    values[0, random.integers(2600, size=2)], values[1, offsets[1]], values[2, 2300:] = np.nan, np.inf, 0.1
+    left, right = random.integers(5, size=(2, 12))
+    frame = pd.DataFrame(values.T).replace(np.inf, np.nan)
+    expected = [frame[start:stop].corr(min_periods=8).to_numpy()[left, right] for start, stop in pairwise(offsets)]
+    assert_allclose(pair_correlations(read_only(values + offset), left, right, offsets, 8), expected, atol=1e-6)
 
 
 @given(randoms, st.sampled_from(MODES))

@@ -145,11 +145,12 @@ class Panel:
         results = self.map_blocks(kernel, features)
         return results[0] if len(results) == 1 else np.concatenate(results, axis=-2)
 
-    def grid(self, feature: int) -> np.ndarray:
-        """One feature's numeric form as segments x time."""
-        block = self.block(np.array([feature]))
-        grid = np.full((len(self.segments), self.n_times), np.nan)
-        grid[np.repeat(np.arange(len(grid)), np.diff(self.offsets)), self.times] = block.values[block.numeric[0]]
+    def grid(self, feature: int, segments: np.ndarray) -> np.ndarray:
+        """One feature's numeric form as `segments` x time."""
+        block, grid = self.block(np.array([feature])), np.full((len(segments), self.n_times), np.nan)
+        for row, segment in zip(grid, segments, strict=True):
+            span = slice(*self.offsets[segment : segment + 2])
+            row[self.times[span]] = block.values[block.numeric[0], span]
         return grid
 
     def positions(self, names: Sequence[str]) -> np.ndarray:

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from tsselect.panel.names import listed, require_names
+from tsselect.panel.panel import RESIDENT_CELLS
 
 
 class Table:
@@ -67,7 +68,14 @@ class Table:
             return [(block.values, block.mgr_locs.as_array) for block in self.native._mgr.blocks]
         if self.frame is None:
             return [(self.native.T, np.arange(len(self.names)))]
-        return [(self.column(position), np.array([position])) for position in range(len(self.names))]
+        # One call per column is the greater cost in a small or wide frame, and a copy in a large one.
+        is_small = self.n_rows * len(self.names) <= RESIDENT_CELLS
+        floats = np.array([is_small and isinstance(dtype, nw.Float64) for dtype in self.frame.schema.dtypes()], bool)
+        found = [(self.column(position), np.array([position])) for position in np.flatnonzero(~floats).tolist()]
+        if floats.any():
+            together = self.frame if floats.all() else self.frame[:, np.flatnonzero(floats).tolist()]
+            found.append((together.to_numpy().T, np.flatnonzero(floats)))
+        return found
 
     def take(self, positions: np.ndarray) -> Any:
         """Some columns, in the kind of table that came in."""

@@ -49,6 +49,13 @@ class Contest:
         r, rows, labels = self.r[:, columns], self.rows[:, columns], self.labels[:, columns]
         return replace(self, features=self.features[columns], r=r, rows=rows, labels=labels)
 
+    def spread(self, most: int) -> np.ndarray:
+        """A mask of up to `most` evenly spaced segments that give evidence."""
+        segments = np.flatnonzero(self.segment_rows)
+        chosen = np.zeros(len(self.segment_rows), dtype=bool)
+        chosen[segments[np.linspace(0, len(segments) - 1, most).round().astype(int)]] = True
+        return chosen
+
     def require_evidence(self) -> None:
         if not self.segment_rows.any():
             raise ValueError(

@@ -13,7 +13,7 @@ from tsselect.relevance.contest import Contest
 _LOOKAHEAD = 32  # likely picks whose correlations are measured in one pass over data that is not at hand
 _REMOTE_LOOKAHEAD = 256
 _CACHED_GRID_CELLS = 8_000_000
-_CROSS_SEGMENTS = 1024  # rows of the segment x segment matrix that exist at one time
+_CROSS_SEGMENTS = 100  # at most; their 10,000 pairs settle an average, and the cost grows with the square
 
 
 class Redundancy:
@@ -24,9 +24,9 @@ class Redundancy:
         self.features = np.concatenate([contest.features, contest.given])
         self.columns: dict[int, np.ndarray] = {}
         if across_segments:
-            panel = contest.panel
-            cells = len(panel.segments) * panel.n_times
-            self.series = lru_cache(maxsize=max(2, _CACHED_GRID_CELLS // cells))(partial(_series, panel))
+            panel, chosen = contest.panel, np.flatnonzero(contest.spread(_CROSS_SEGMENTS))
+            held = max(2, _CACHED_GRID_CELLS // (len(chosen) * panel.n_times))
+            self.series = lru_cache(maxsize=held)(lambda feature: Series(panel.grid(feature, chosen)))
 
     def __call__(self, pairs: np.ndarray, promise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.contest.blocks.is_resident:
@@ -55,17 +55,8 @@ class Redundancy:
 
     def _across(self, candidate: int, reference: int) -> float:
         """Each segment of the candidate against every segment of the reference, then over the former."""
-        mode, min_rows = self.mode, self.contest.min_rows
-        each = [
-            aggregate(abs(np.concatenate([part.correlations(own, min_rows) for part in self.series(reference)])), mode)
-            for own in self.series(candidate)
-        ]
-        return float(aggregate(np.concatenate(each), mode))
-
-
-def _series(panel: Panel, feature: int) -> list[Series]:
-    grid = panel.grid(feature)
-    return [Series(grid[at : at + _CROSS_SEGMENTS]) for at in range(0, len(grid), _CROSS_SEGMENTS)]
+        r = self.series(reference).correlations(self.series(candidate), self.contest.min_rows)
+        return float(aggregate(aggregate(abs(r), self.mode), self.mode))
 
 
 def within_segments(contest: Contest, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:

@@ -34,14 +34,14 @@ def assess(contest: Contest, alpha: float) -> Significance:
     is_category = (contest.labels > 2).any(axis=0)
     p, echoes = np.full(len(features), np.nan), np.zeros(len(features), dtype=bool)
     if is_category.any():
-        kernel = partial(_category_block, chosen=_spread(contest, _CATEGORY_SEGMENTS))
+        kernel = partial(_category_block, chosen=contest.spread(_CATEGORY_SEGMENTS))
         p[is_category] = dependence.combine_p(_judged_only(contest, is_category, kernel))
     if not is_category.all():
         p[~is_category] = _numeric_p(contest, ~is_category)
     q = dependence.false_discovery_q(p)
     doubtful = (q > alpha) & ~is_category
     if doubtful.any():
-        kernel = partial(_echo_block, chosen=_spread(contest, _ECHO_SEGMENTS))
+        kernel = partial(_echo_block, chosen=contest.spread(_ECHO_SEGMENTS))
         echoes[doubtful] = aggregate(blocks.by_segment(kernel, features[doubtful]), "mean") > _ECHO_Z
     return Significance(np.where(echoes, np.nan, p), np.where(echoes, np.nan, q), echoes)
 
@@ -49,7 +49,7 @@ def assess(contest: Contest, alpha: float) -> Significance:
 def _numeric_p(contest: Contest, columns: np.ndarray) -> np.ndarray:
     """Two views, combined: some segment shows an effect; or all together show a weak one of the same sign."""
     n_times = contest.blocks.n_times
-    kernel = partial(_numeric_block, chosen=_spread(contest, _MOST_SEGMENTS), n_times=n_times)
+    kernel = partial(_numeric_block, chosen=contest.spread(_MOST_SEGMENTS), n_times=n_times)
     results = [result for result in contest.blocks.map_blocks(kernel, contest.features[columns]) if len(result)]
     each = dependence.combine_p(np.concatenate([result[n_times:] for result in results]))
     if np.count_nonzero(contest.segment_rows) == 1:
@@ -60,14 +60,6 @@ def _numeric_p(contest: Contest, columns: np.ndarray) -> np.ndarray:
 
 def _judged_only(contest: Contest, columns: np.ndarray, kernel: partial) -> np.ndarray:
     return np.where(contest.judged[:, columns], contest.blocks.by_segment(kernel, contest.features[columns]), np.nan)
-
-
-def _spread(contest: Contest, most: int) -> np.ndarray:
-    """A mask of up to `most` evenly spaced segments that give evidence."""
-    segments = np.flatnonzero(contest.segment_rows)
-    chosen = np.zeros(len(contest.segment_rows), dtype=bool)
-    chosen[segments[np.linspace(0, len(segments) - 1, most).round().astype(int)]] = True
-    return chosen
 
 
 def _numeric_block(block: Block, chosen: np.ndarray, n_times: int) -> np.ndarray:

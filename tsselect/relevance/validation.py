@@ -13,6 +13,7 @@ VALIDATED_SHARE = 0.5  # of the history, in all blocks together, where the horiz
 _LEAST_TRAINING_SHARE = 0.4
 _LEAST_TRAINING_ROWS = 5
 _PERMUTED_ROWS = (500, 1_000)  # a smaller block is repeated, a larger one sampled
+_MOST_REPEATS = 10
 _CELLS_PER_CALL = 4_000_000
 
 
@@ -63,7 +64,9 @@ def permutation_losses(
     """The mean absolute error, and how much it grows when each group of columns is shuffled together."""
     least, most = _PERMUTED_ROWS
     n = len(test.y)
-    rows = np.sort(random.permutation(n)[:most]) if n > most else np.tile(np.arange(n), -(-least // n))
+    rows = (
+        np.sort(random.permutation(n)[:most]) if n > most else np.tile(np.arange(n), min(_MOST_REPEATS, -(-least // n)))
+    )
     donors = np.concatenate([random.permutation(n) for _ in range(-(-len(rows) // n))])[: len(rows)]
     x, shuffled = np.ascontiguousarray(test.x[rows]), test.x[donors]
 

@@ -40,6 +40,11 @@ def best_first(scores: np.ndarray) -> np.ndarray:
     return np.argsort(-scores, kind="stable")
 
 
+def _described(argument: Any) -> str:
+    """A user's own table may hold data, which its repr would copy out at length."""
+    return type(argument).__name__ if callable(argument) and not isinstance(argument, BaseEstimator) else repr(argument)
+
+
 def all_but(order: np.ndarray, dropped: Iterable[int]) -> np.ndarray:
     return order[~np.isin(order, list(dropped))]
 
@@ -92,7 +97,7 @@ class Selector(SelectorMixin, BaseEstimator):
             note=picks.note,
             steps=picks.steps,
             stand_ins=picks.stand_ins,
-            arguments={argument.name: repr(getattr(self, argument.name)) for argument in fields(self)},
+            arguments={argument.name: _described(getattr(self, argument.name)) for argument in fields(self)},
         )
 
     def fit(self, X: Any, y: Any = None) -> "Selector":
