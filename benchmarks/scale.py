@@ -6,6 +6,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -21,11 +22,12 @@ AUTO = {"Auto": ts.AutoSelector(14, progress=False)}
 
 
 def _time_and_memory(call, size):
-    elapsed = best_seconds(call)
     tracemalloc.start()
+    start = perf_counter()
     call()
-    peak = tracemalloc.get_traced_memory()[1]
+    elapsed, peak = perf_counter() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    elapsed = elapsed if elapsed > 8 else best_seconds(call, budget=0.5)  # tracing adds little to a long call
     return f"{seconds(elapsed)}, {peak / size:.0%}"
 
 
@@ -39,6 +41,7 @@ def growth(_):
     rows = {}
     for shape in ((1_000, 365, 100), (10_000, 365, 100), (1_000, 3_650, 100), (1_000, 365, 1_000), (20, 1_000, 5_000)):
         rows[" x ".join(f"{size:,}" for size in shape)] = _on_frame(*long_frame(*shape), MAIN | AUTO)
+        print("measured", shape, flush=True)
     x, y = long_frame(10_000, 365, 100)
     by_time = np.argsort(x["timestamp"].to_numpy(), kind="stable")
     x, y = x.iloc[by_time], y[by_time]

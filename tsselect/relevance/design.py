@@ -14,6 +14,7 @@ from tsselect.panel.threads import thread_map
 from tsselect.relevance.contest import MIN_SHARE, Contest
 
 MAX_ROWS = 50_000
+_MAX_CELLS, _LEAST_ROWS = 10_000_000, 2_000  # a wide panel gets fewer rows
 MIN_SAMPLED_SEGMENTS = 200  # many short pieces say more about a panel than a few whole series
 
 
@@ -85,6 +86,7 @@ def sample_design(
     segments = np.flatnonzero(segment_rows)
     random = np.random.default_rng(random_state)
     share = 1.0
+    max_rows = max_rows and min(max_rows, max(_LEAST_ROWS, _MAX_CELLS // max(1, len(features))))
     if max_rows is not None and segment_rows[segments].sum() > max_rows:
         wanted = max(MIN_SAMPLED_SEGMENTS, int(max_rows / segment_rows[segments].mean()))
         segments = np.sort(random.permutation(segments)[:wanted])

@@ -13,6 +13,7 @@ VALIDATED_SHARE = 0.5  # of the history, in all blocks together, where the horiz
 _LEAST_TRAINING_SHARE = 0.4
 _LEAST_TRAINING_ROWS = 5
 _PERMUTED_ROWS = (500, 1_000)  # a smaller block is repeated, a larger one sampled
+_PERMUTED_CELLS = 250_000
 _MOST_REPEATS = 10
 _CELLS_PER_CALL = 4_000_000
 
@@ -62,7 +63,8 @@ def permutation_losses(
     model: Predictor, test: Design, groups: Sequence[np.ndarray], random: np.random.Generator
 ) -> tuple[float, np.ndarray]:
     """The mean absolute error, and how much it grows when each group of columns is shuffled together."""
-    least, most = _PERMUTED_ROWS
+    # Every group costs a prediction from every column, so a wide design gets fewer rows.
+    least, most = (min(rows, max(100, _PERMUTED_CELLS // test.x.shape[1])) for rows in _PERMUTED_ROWS)
     n = len(test.y)
     rows = (
         np.sort(random.permutation(n)[:most]) if n > most else np.tile(np.arange(n), min(_MOST_REPEATS, -(-least // n)))
