@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import linalg, stats
+from threadpoolctl import threadpool_info
 
 from tsselect.kernels import dependence, summary
 from tsselect.kernels.aggregation import MODES, aggregate
@@ -19,7 +20,7 @@ from tsselect.kernels.rank_tests import log_chi2_tail, log_p_values
 from tsselect.kernels.scaling import past_effects
 from tsselect.kernels.whitening import autoregression
 from tsselect.panel.stores import read_only
-from tsselect.panel.threads import thread_budget, thread_count, thread_map
+from tsselect.panel.threads import model_map, thread_budget, thread_count, thread_map
 
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
 
@@ -185,3 +186,12 @@ def test_nested_work_gets_one_thread_and_errors_come_through():
         assert thread_count(8) == 2
         with pytest.raises(ZeroDivisionError):
             thread_map(lambda number: 1 / number, [3, 2, 1, 0], 2)
+
+
+def test_models_fitted_side_by_side_get_one_blas_thread_each():
+    def blas_threads(_):
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    before = blas_threads(None)
+    assert model_map(blas_threads, range(2), 2) == [{1}, {1}]
+    assert blas_threads(None) == before

@@ -52,11 +52,7 @@ def test_the_summary_and_its_verdicts(metric):
     arms = MRMR | {"noise": ts.FixedSelector(["a1"]), "same": [ts.QualitySelector(), ts.RandomSelector(999)]}
     found = compare(linear(*features()), dataset(frame), arms, 4, metrics=[metric], scrambled=True)
     summary = found.summary
-    assert (
-        summary.verdict.tolist() == ["baseline", "better", "worse", "no clear difference", "worse"]
-        or metric.name == "R2"
-    )
-    assert summary.verdict["noise"] == "worse"
+    assert summary.verdict.tolist() == ["baseline", "better", "worse", "no clear difference", "worse"]
     assert summary.change["mrmr"] * (1 if metric.name == "R2" else -1) > 0
     assert summary.n_features.tolist() == [114, 2, 1, 114, 114]
     assert summary.training_rows[["all features", "mrmr"]].tolist() == [3 * (65.5 - 20), 3 * 65.5]

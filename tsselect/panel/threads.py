@@ -5,13 +5,14 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
 from numbers import Integral
 from typing import TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -83,6 +84,35 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item], thread
         if not future.cancel():
             future.result()
     return [results[position] for position in range(len(items))]
+
+
+class _OneBlasThread:
+    """BLAS's limit is the whole process's, so the first thread to enter sets it and the last to leave restores it."""
+
+    def __init__(self) -> None:
+        self.lock, self.inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.inside:
+                self.limit = _libraries().limit(limits=1, user_api="blas")
+            self.inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.inside -= 1
+            if not self.inside:
+                self.limit.restore_original_limits()
+
+
+_libraries = cache(ThreadpoolController)
+_one_blas_thread = _OneBlasThread()
+
+
+def model_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """`thread_map` for fitting models, whose BLAS calls would otherwise each start threads of their own."""
+    with _one_blas_thread if min(threads, len(items)) > 1 else nullcontext():
+        return thread_map(function, items, threads)
 
 
 def even_slices(length: int, parts: int) -> list[slice]:

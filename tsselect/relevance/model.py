@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tsselect.panel.panel import Panel
-from tsselect.panel.threads import thread_count, thread_map
+from tsselect.panel.threads import model_map, thread_count
 from tsselect.relevance.contest import Contest
 from tsselect.relevance.design import Design, sample_design
 from tsselect.relevance.estimators import fit_model, is_linear
@@ -45,7 +45,7 @@ def score_each_segment(
             design = sample_design(panel, only, features[usable[segment]], is_linear(model), random_state=random_state)
             values[segment, usable[segment]] = score(design, thread_count(panel.threads))
 
-        thread_map(fill, np.flatnonzero(usable.any(axis=1)).tolist(), panel.threads)
+        model_map(fill, np.flatnonzero(usable.any(axis=1)).tolist(), panel.threads)
         return values
 
     return contest.blocks.map_panels(score_panel)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsselect.kernels.least_squares import Grams
-from tsselect.panel.threads import thread_map
+from tsselect.panel.threads import model_map
 from tsselect.relevance.contest import Contest
 from tsselect.selectors.base import Picks, best_first
 from tsselect.selectors.checks import check_number
@@ -39,7 +39,7 @@ class ElasticNetSelector(ValidatedSelector):
             residual = np.vstack([self._path(grams, penalties), -np.ones(_PENALTIES)])
             return ((grams.test @ residual) * residual).sum(axis=0)
 
-        best = int(np.argmin(np.mean(thread_map(errors, folds, contest.blocks.threads), axis=0)))
+        best = int(np.argmin(np.mean(model_map(errors, folds, contest.blocks.threads), axis=0)))
         weights, names = self._path(whole, penalties[: best + 1])[: len(contest.features), -1], contest.names
         order = best_first(abs(weights))[: np.count_nonzero(weights)]
         return Picks(

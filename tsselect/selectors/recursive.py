@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tsselect.panel.threads import thread_count, thread_map
+from tsselect.panel.threads import model_map, thread_count
 from tsselect.relevance.contest import Contest
 from tsselect.relevance.design import Design
 from tsselect.relevance.estimators import check_model, fit_model, is_linear
@@ -38,7 +38,7 @@ class RecursiveSelector(ValidatedSelector):
         top_k, steps = self.top_k, {}
         if top_k is None:
             sizes = shrinking_sizes(n, 1, self.step)
-            by_fold = thread_map(
+            by_fold = model_map(
                 lambda fold: self._eliminate(contest, sizes, fold.train, fold.test)[1],
                 self._folds(design)[::-1],  # the longest first, so that the threads end together
                 contest.blocks.threads,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsselect.kernels.least_squares import Adding, Removing
-from tsselect.panel.threads import thread_map
+from tsselect.panel.threads import model_map
 from tsselect.relevance.contest import Contest
 from tsselect.relevance.estimators import check_model, fit_model, is_linear
 from tsselect.relevance.validation import Fold
@@ -92,7 +92,7 @@ class _Refitting:
         return float(np.mean((predicted - fold.test.y) ** 2))
 
     def errors_after(self, features: np.ndarray) -> np.ndarray:
-        return np.array(thread_map(self.error, features.tolist(), self.threads))
+        return np.array(model_map(self.error, features.tolist(), self.threads))
 
     def apply(self, feature: int) -> None:
         self.inside[feature] ^= True

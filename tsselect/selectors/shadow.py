@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tsselect.panel.threads import thread_count, thread_map
+from tsselect.panel.threads import model_map, thread_count
 from tsselect.relevance.contest import Contest
 from tsselect.relevance.design import Design, build_design
 from tsselect.relevance.estimators import check_model, fit_model, is_linear
@@ -52,7 +52,7 @@ class ShadowSelector(Selector):
             return importances[:n], importances[:n] > importances[n:].max()
 
         seeds = np.random.SeedSequence(self.random_state).spawn(self.n_rounds)
-        importance, wins = np.mean(thread_map(contend, seeds, contest.blocks.threads), axis=0)
+        importance, wins = np.mean(model_map(contend, seeds, contest.blocks.threads), axis=0)
         order = best_first(importance)
         reasons = {at: f"beat every shadow in {share:.0%} of the rounds" for at, share in enumerate(wins)}
         return Picks(order[wins[order] >= self.min_wins], importance, "importance", "", reasons)
