@@ -19,7 +19,12 @@ WORKERS, WORKER_MEMORY = 2, 900e6
 def larger_than_memory(_):
     selectors = {"MRMR": tsselect.MRMRSelector(**KEYS), "Gale-Shapley": tsselect.GaleShapleySelector(**KEYS)}
     rows = {name: {} for name in selectors}
-    options = {"threads_per_worker": 1, "memory_limit": WORKER_MEMORY, "host": "127.0.0.1", "dashboard_address": None}
+    options = {
+        "threads_per_worker": 1,
+        "memory_limit": WORKER_MEMORY,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with TemporaryDirectory() as folder:
         for part in range(PARTS):
             x, y = long_frame(SEGMENTS_PER_PART, DAYS, FEATURES, seed=part, first_segment=part * SEGMENTS_PER_PART)

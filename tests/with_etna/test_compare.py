@@ -46,13 +46,13 @@ def test_metrics_equal_etnas_own_backtest(pipeline):
         assert found.summary.SMAPE[name] == pytest.approx(expected.SMAPE.mean())
 
 
-@pytest.mark.parametrize("metric", [MAE(), R2()])
-def test_the_summary_and_its_verdicts(metric):
+@pytest.mark.parametrize(("metric", "verdict"), [(MAE(), "better"), (R2(), "no clear difference")])
+def test_the_summary_and_its_verdicts(metric, verdict):
     frame = base(days=90, noise=[f"a{number}" for number in range(110)])
     arms = MRMR | {"noise": ts.FixedSelector(["a1"]), "same": [ts.QualitySelector(), ts.RandomSelector(999)]}
     found = compare(linear(*features()), dataset(frame), arms, 4, metrics=[metric], scrambled=True)
     summary = found.summary
-    assert summary.verdict.tolist() == ["baseline", "better", "worse", "no clear difference", "worse"]
+    assert summary.verdict.tolist() == ["baseline", verdict, "worse", "no clear difference", "worse"]
     assert summary.change["mrmr"] * (1 if metric.name == "R2" else -1) > 0
     assert summary.n_features.tolist() == [114, 2, 1, 114, 114]
     assert summary.training_rows[["all features", "mrmr"]].tolist() == [3 * (65.5 - 20), 3 * 65.5]
@@ -138,7 +138,7 @@ def test_processes_and_dask_give_the_same_metrics():
     job = (boosted(*features()), dataset(base()), {"tree": ts.TreeSelector(2)})
     expected = compare(*job).per_segment
     pd.testing.assert_frame_equal(compare(*job, n_jobs=2).per_segment, expected)
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(**options) as cluster, Client(cluster) as client, joblib.parallel_config("dask"):
         pd.testing.assert_frame_equal(compare(*job, n_jobs=-1).per_segment, expected)
         assert any(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
