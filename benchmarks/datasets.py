@@ -18,7 +18,7 @@ def catalog(folder):
     return json.loads((Path(folder) / "catalog.json").read_text(encoding="utf-8"))
 
 
-def featured_dataset(folder, name, max_segments=MAX_SEGMENTS):
+def featured_dataset(folder, name):
     """Evenly spaced segments, their latest history, and features that look at least a horizon back.
 
     No feature is fitted, so building them once for all windows leaks nothing.
@@ -26,7 +26,7 @@ def featured_dataset(folder, name, max_segments=MAX_SEGMENTS):
     entry = catalog(folder)[name]
     frame = pd.read_csv(Path(folder) / entry["file"], parse_dates=["timestamp"], dtype={"segment": str})
     segments = np.sort(frame["segment"].unique())
-    chosen = segments[np.unique(np.linspace(0, len(segments) - 1, max_segments).round().astype(int))]
+    chosen = segments[np.unique(np.linspace(0, len(segments) - 1, MAX_SEGMENTS).round().astype(int))]
     stamps = np.sort(frame["timestamp"].unique())[-MAX_HISTORY:]
     frame = frame[frame["segment"].isin(chosen) & (frame["timestamp"] >= stamps[0])]
 

@@ -4,7 +4,7 @@ import warnings
 from copy import deepcopy
 
 import numpy as np
-from datasets import MAX_SEGMENTS, catalog, featured_dataset, window
+from datasets import catalog, featured_dataset, window
 from etna.metrics import smape
 from etna.models import CatBoostMultiSegmentModel, CatBoostPerSegmentModel
 from joblib import Memory
@@ -16,15 +16,15 @@ memory = Memory(".benchmark-cache", verbose=0)
 _featured_dataset = memory.cache(featured_dataset)
 
 
-def split(folder, name, number, max_segments=MAX_SEGMENTS):
+def split(folder, name, number):
     warnings.simplefilter("ignore")
-    return window(_featured_dataset(folder, name, max_segments), catalog(folder)[name]["horizon"], number)
+    return window(_featured_dataset(folder, name), catalog(folder)[name]["horizon"], number)
 
 
 @memory.cache
-def errors(folder, name, number, features, max_segments=MAX_SEGMENTS):
+def errors(folder, name, number, features):
     """MAE and SMAPE of each model over all segments, when it gets only `features`: names, or a transform's output."""
-    train, test = split(folder, name, number, max_segments)
+    train, test = split(folder, name, number)
     if isinstance(features, list):
         for ts in (train, test):
             ts.drop_features([feature for feature in ts.features if feature not in {*features, "target"}])

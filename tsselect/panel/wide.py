@@ -117,6 +117,11 @@ def to_wide(panel: Panel, features: np.ndarray) -> tuple[pd.DataFrame, pd.DataFr
     return frame(spread(panel.target[None], [0]), [TARGET]), exog
 
 
+def incomplete_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Time x segments: whether any column has a gap, for which ETNA's models drop the row."""
+    return frame.isna().T.groupby(level="segment").any().T
+
+
 def last_values(frame: pd.DataFrame, features: Sequence[str]) -> np.ndarray:
     """Features x segments, at the last timestamp."""
     arrays = _column_arrays(frame)

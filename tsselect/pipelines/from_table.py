@@ -19,6 +19,7 @@ from tsselect.files.frequency import regular_times
 from tsselect.files.reading import FileTable
 from tsselect.panel.long import SINGLE_SEGMENT, read_target
 from tsselect.panel.names import listed, require_names
+from tsselect.panel.wide import incomplete_rows
 from tsselect.pipelines.recipe import candidate_transforms
 from tsselect.transforms.mark_gaps import MarkGapsTransform
 
@@ -71,9 +72,8 @@ def to_dataset(table: FileTable, known_future: Sequence[str], freq: str | None, 
     if not columns:
         return TSDataset(target, freq)
     by_segment = frame.groupby("segment")[columns]
-    static = [
-        name for name in columns if (by_segment.nunique(dropna=False)[name] == 1).all() and frame[name].notna().all()
-    ]
+    is_static = (by_segment.nunique(dropna=False) == 1).all() & frame[columns].notna().all()
+    static = [name for name in columns if is_static[name]]
     # ETNA wants regressors to start before the target and end after it. No model sees these two rows.
     edge = by_segment.first().fillna(frame[columns].bfill().iloc[0]).reset_index()
     exog = pd.concat(
@@ -107,7 +107,7 @@ def recipe_study(ts: TSDataset, horizon: int, n_folds: int, holidays: Sequence[s
         code.insert(0, "SegmentEncoderTransform()")
     frame = ts.to_pandas()
     started = frame.xs("target", axis=1, level="feature").notna().cummax()
-    has_gaps = (frame.isna().T.groupby(level="segment").any().T & started).any(axis=None)
+    has_gaps = (incomplete_rows(frame) & started).any(axis=None)
     starts_late = not started.iloc[0].all()
     model = CatBoostMultiSegmentModel(iterations=iterations, allow_writing_files=False, max_ctr_complexity=1)
     needs_marks = (

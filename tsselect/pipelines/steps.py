@@ -10,7 +10,7 @@ import pandas as pd
 from etna.datasets import TSDataset
 from etna.transforms import Transform
 
-from tsselect.panel.wide import TARGET, dataset_frame
+from tsselect.panel.wide import TARGET, dataset_frame, incomplete_rows
 from tsselect.transforms.sort_regressors import SortRegressorsTransform
 
 
@@ -92,9 +92,7 @@ class ModelInputs(SortRegressorsTransform):
 
     def fit(self, ts: TSDataset) -> "ModelInputs":
         self.features = sorted(ts.regressors)
-        frame = dataset_frame(ts)
-        gaps = frame.isna().T.groupby(level="segment").any()  # ETNA's models drop a row if any column has a gap
-        self.rows = int((~gaps).to_numpy().sum())
+        self.rows = int((~incomplete_rows(dataset_frame(ts))).to_numpy().sum())
         return self
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tsselect.kernels import scan
 from tsselect.panel.names import listed
-from tsselect.panel.panel import Block, Blocks, Panel
+from tsselect.panel.panel import Block, Blocks, Kernel, Panel
 
 MIN_ROWS = 8
 MIN_SHARE = 0.1  # of the segment's rows: fewer values can be lucky, and would cost a model its history
@@ -48,6 +48,10 @@ class Contest:
     def only(self, columns: np.ndarray) -> "Contest":
         r, rows, labels = self.r[:, columns], self.rows[:, columns], self.labels[:, columns]
         return replace(self, features=self.features[columns], r=r, rows=rows, labels=labels)
+
+    def cells(self, kernel: Kernel) -> np.ndarray:
+        """A kernel's segments x features, with NaN where there is no evidence."""
+        return np.where(self.judged, self.blocks.by_segment(kernel, self.features), np.nan)
 
     def spread(self, most: int) -> np.ndarray:
         """A mask of up to `most` evenly spaced segments that give evidence."""

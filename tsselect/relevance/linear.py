@@ -30,7 +30,7 @@ class CorrelationRelevanceTable(RelevanceTable):
     def measure(self, contest: Contest) -> Relevance:
         r = contest.r
         if correlation_method(self.method) == "spearman":
-            r = np.where(contest.judged, contest.blocks.by_segment(_spearman_block, contest.features), np.nan)
+            r = contest.cells(_spearman_block)
         size = np.sqrt(_explained_share(r, contest))
         return Relevance(size, size, f"|{self.method.capitalize()} r|")
 

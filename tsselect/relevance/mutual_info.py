@@ -12,7 +12,7 @@ class MutualInfoRelevanceTable(RelevanceTable):
     """Mutual information with the target in nats, estimated from three nearest neighbours."""
 
     def measure(self, contest: Contest) -> Relevance:
-        nats = np.where(contest.judged, contest.blocks.by_segment(_information_block, contest.features), np.nan)
+        nats = contest.cells(_information_block)
         return Relevance(nats, nats, "mutual information (nats)")
 
 

@@ -19,7 +19,7 @@ class StatisticsRelevanceTable(RelevanceTable):
     greater_is_better: ClassVar[bool] = False
 
     def measure(self, contest: Contest) -> Relevance:
-        log_p = np.where(contest.judged, contest.blocks.by_segment(_test_block, contest.features), np.nan)
+        log_p = contest.cells(_test_block)
         return Relevance(np.exp(log_p), abs(log_p) / np.log(10), "-log10 p")
 
 

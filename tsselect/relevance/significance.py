@@ -35,7 +35,7 @@ def assess(contest: Contest, alpha: float) -> Significance:
     p, echoes = np.full(len(features), np.nan), np.zeros(len(features), dtype=bool)
     if is_category.any():
         kernel = partial(_category_block, chosen=contest.spread(_CATEGORY_SEGMENTS))
-        p[is_category] = dependence.combine_p(_judged_only(contest, is_category, kernel))
+        p[is_category] = dependence.combine_p(contest.only(is_category).cells(kernel))
     if not is_category.all():
         p[~is_category] = _numeric_p(contest, ~is_category)
     q = dependence.false_discovery_q(p)
@@ -56,10 +56,6 @@ def _numeric_p(contest: Contest, columns: np.ndarray) -> np.ndarray:
         return each
     together = dependence.mean_p(reduce(np.add, (result[:n_times] for result in results)))
     return dependence.combine_p(np.stack([each, together]))
-
-
-def _judged_only(contest: Contest, columns: np.ndarray, kernel: partial) -> np.ndarray:
-    return np.where(contest.judged[:, columns], contest.blocks.by_segment(kernel, contest.features[columns]), np.nan)
 
 
 def _numeric_block(block: Block, chosen: np.ndarray, n_times: int) -> np.ndarray:
