@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler, scale
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import tsselect as ts
-from tsselect.relevance.validation import N_FOLDS, time_blocks
+from tsselect.models.validation import N_FOLDS, time_blocks
 
 
 def against_peers(folder):

@@ -8,9 +8,9 @@ import pytest
 from panels import SIGNAL, base
 
 import tsselect as ts
+from tsselect._utils.writing import replacing
 from tsselect.cli.arguments import METHODS
 from tsselect.cli.main import main
-from tsselect.report.writing import replacing
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import linalg, stats
 from threadpoolctl import threadpool_info
 
+from tsselect._utils.threads import model_map, thread_budget, thread_count, thread_map
 from tsselect.kernels import dependence, summary
 from tsselect.kernels.aggregation import MODES, aggregate
 from tsselect.kernels.correlation import Series, pair_correlations, pearson
@@ -20,7 +21,6 @@ from tsselect.kernels.rank_tests import log_chi2_tail, log_p_values
 from tsselect.kernels.scaling import past_effects
 from tsselect.kernels.whitening import autoregression
 from tsselect.panel.stores import read_only
-from tsselect.panel.threads import model_map, thread_budget, thread_count, thread_map
 
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
 

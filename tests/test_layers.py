@@ -6,7 +6,10 @@ import pytest
 import tsselect
 
 ROOT = Path(tsselect.__file__).parent
-LAYERS = ["report", "panel", "files", "kernels", "relevance", "selectors", "analysis", "transforms", "pipelines", "cli"]
+LAYERS = [
+    "_utils", "report", "panel", "files", "kernels", "models", "relevance", "selectors", "features", "search",
+    "backtest", "analysis", "transforms", "pipelines", "hosts", "cli",
+]  # fmt: skip
 
 
 def imports(layer):

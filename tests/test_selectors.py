@@ -17,7 +17,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import tsselect as ts
 from tsselect.kernels.aggregation import MODES
-from tsselect.relevance.validation import time_blocks
+from tsselect.models.validation import time_blocks
 
 
 def slow_mrmr(frame, relevance, count, mode, scheme, fast, floor):

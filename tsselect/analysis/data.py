@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from typing import Any
 
+from tsselect._utils.threads import thread_count
 from tsselect.panel.inputs import read_long
 from tsselect.panel.panel import Blocks
-from tsselect.panel.threads import thread_count
 from tsselect.panel.wide import dataset_features, from_dataset, is_dataset
 
 

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from tsselect._utils.threads import thread_map
 from tsselect.analysis.data import read_data
 from tsselect.kernels.correlation import Series
 from tsselect.panel.panel import Panel
-from tsselect.panel.threads import thread_map
 from tsselect.panel.wide import is_dataset
-from tsselect.relevance.contest import Contest, open_contest
-from tsselect.relevance.design import build_design
+from tsselect.relevance.candidates import Candidates, screen
 from tsselect.relevance.linear import correlation_method
-from tsselect.relevance.quality import MAX_DOMINANCE, MAX_MISSING, Quality
+from tsselect.selectors.column_faults import MAX_DOMINANCE, MAX_MISSING, Quality
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,8 +36,8 @@ def profile(
     A row per feature: `type`, shares `missing` and `zero`, `distinct` values, `variance`, `rare_categories` (labels on
     under 1% of the rows), the `closest` other feature with its `correlation` within segments, and `warnings`.
     """
-    contest = open_contest(read_data(ts, y, segment_col, time_col))
-    panel = contest.panel
+    candidates = screen(read_data(ts, y, segment_col, time_col))
+    panel = candidates.panel
     everything, rows = np.arange(len(panel.features)), len(panel.target)
     quality = Quality(panel, everything)
     distinct, rare = _count_values(panel)
@@ -56,11 +55,11 @@ def profile(
         index=pd.Index(panel.features, name="feature", dtype=object),
     )
     table.loc[panel.time_features, ["type", "missing"]] = ["time", np.nan]
-    table = table.join(_closest(_correlations(contest, method)))
+    table = table.join(_closest(_correlations(candidates, method)))
     faults = quality.faults(table["missing"].to_numpy(), MAX_MISSING, MAX_DOMINANCE)
     unknown = set(panel.features) - set(ts.regressors) if is_dataset(ts) else set()
     table["warnings"] = [
-        _warnings(row, contest.excluded.get(row.Index) or faults.get(at), row.Index in unknown)
+        _warnings(row, candidates.excluded.get(row.Index) or faults.get(at), row.Index in unknown)
         for at, row in enumerate(table.itertuples())
     ]
     return table
@@ -79,7 +78,7 @@ def plot_correlation(
 
     from tsselect.report.selection_plots import correlation_heatmap
 
-    matrix = _correlations(open_contest(read_data(ts, y, segment_col, time_col)), method)
+    matrix = _correlations(screen(read_data(ts, y, segment_col, time_col)), method)
     if len(matrix) < 2:
         raise ValueError("There is nothing to plot: fewer than two numeric features vary.")
     distances = 1 - matrix.abs().fillna(0).to_numpy()[np.triu_indices(len(matrix), 1)]
@@ -110,14 +109,14 @@ def _count_values(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
     return distinct, rare * (panel.categories > 0)
 
 
-def _correlations(contest: Contest, method: str) -> pd.DataFrame:
+def _correlations(candidates: Candidates, method: str) -> pd.DataFrame:
     correlation_method(method)
-    contest = contest.only(np.flatnonzero(contest.panel.categories[contest.features] == 0))
-    if not contest.judged.any():
+    candidates = candidates.only(np.flatnonzero(candidates.panel.categories[candidates.features] == 0))
+    if not candidates.has_evidence.any():
         return pd.DataFrame()
-    x = build_design(contest, contest.features, linear=True).x
+    x = candidates.design(linear=True).x
     series = Series(x.T if method == "pearson" else pd.DataFrame(x).rank().to_numpy().T)
-    return pd.DataFrame(series.correlations(series, contest.min_rows), contest.names, contest.names)
+    return pd.DataFrame(series.correlations(series, candidates.min_rows), candidates.names, candidates.names)
 
 
 def _closest(matrix: pd.DataFrame) -> pd.DataFrame:

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from tsselect._utils.checks import check_count
+from tsselect._utils.names import require_names
+from tsselect._utils.threads import thread_count
 from tsselect.analysis.significance import significance_table
 from tsselect.kernels.aggregation import aggregation_mode
-from tsselect.panel.names import require_names
-from tsselect.panel.threads import thread_count
 from tsselect.panel.wide import dataset_features, from_dataset
-from tsselect.relevance.contest import open_contest
+from tsselect.relevance.candidates import screen
 from tsselect.relevance.resolve import resolve_table
-from tsselect.selectors.checks import check_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,11 +48,13 @@ def plot_feature_relevance(
 
     def bars(group: list[str], mode: str) -> tuple[pd.DataFrame, str]:
         panel = from_dataset(ts, features, thread_count(), group)
-        contest = open_contest(panel)
-        if not contest.judged.any():
+        candidates = screen(panel)
+        if not candidates.has_evidence.any():
             return pd.DataFrame({"value": [], "verdict": []}), ""
-        relevance = table.measure(contest)
-        values = pd.Series(relevance.score(mode), index=contest.names).sort_values(ascending=False, kind="stable")
+        relevance = table.measure(candidates)
+        values = pd.Series(relevance.aggregate(mode), index=candidates.names).sort_values(
+            ascending=False, kind="stable"
+        )
         if normalized:
             values /= values.abs().sum() or 1
         frame = pd.DataFrame({"value": values, "verdict": significance_table(panel, alpha)["verdict"][values.index]})

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsselect._utils.checks import check_number
 from tsselect.analysis.data import read_data
 from tsselect.panel.panel import Blocks
 from tsselect.panel.wide import is_dataset
-from tsselect.relevance.contest import open_contest
-from tsselect.relevance.significance import assess
-from tsselect.selectors.checks import check_number
+from tsselect.relevance.candidates import screen
+from tsselect.selectors.p_values import assess
 
 
 def significance(
@@ -34,15 +34,15 @@ def significance(
 
 def significance_table(panel: Blocks, alpha: float) -> pd.DataFrame:
     check_number(alpha, "alpha", 0, 1)
-    contest = open_contest(panel)
-    contest.require_evidence()
-    found = assess(contest, alpha)
+    candidates = screen(panel)
+    candidates.require_evidence()
+    found = assess(candidates, alpha)
     why_not = np.where(found.echoes_target, "made from the target's past", "too little is left after filtering")
     table = pd.DataFrame(
         {"p_value": found.p, "q_value": found.q, "reason": np.where(np.isnan(found.p), why_not, "")},
-        index=contest.names,
+        index=candidates.names,
     ).reindex(pd.Index(sorted(panel.features), name="feature"))
-    table["reason"] = [contest.excluded.get(name, reason) for name, reason in table["reason"].items()]
+    table["reason"] = [candidates.excluded.get(name, reason) for name, reason in table["reason"].items()]
     q = table["q_value"]
     table.insert(2, "verdict", np.select([q <= alpha, q > alpha], ["significant", "not significant"], "not tested"))
     return table.sort_values("p_value", kind="stable")

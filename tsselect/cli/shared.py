@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 import tsselect
+from tsselect._utils.writing import replacing
 from tsselect.cli.arguments import METHODS
 from tsselect.files.options import ReadOptions
-from tsselect.report.writing import replacing
 
 
 def read_options(arguments: Namespace) -> ReadOptions:

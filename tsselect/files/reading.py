@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsselect._utils.names import listed, require_names
 from tsselect.files.cells import Cells, read_csv, read_sheet
 from tsselect.files.dates import has_zones, parse_times
 from tsselect.files.numbers import parse_columns, unescaped
 from tsselect.files.options import MAX_CELLS, USUAL_NAMES, ReadOptions
-from tsselect.panel.names import listed, require_names
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from tsselect.report.writing import replacing
+from tsselect._utils.writing import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _TABLE_ENDINGS = (".csv", ".csv.gz", ".parquet")

@@ -4,21 +4,21 @@ import numpy as np
 from numba import njit
 
 
-def matching_rounds(strength: np.ndarray, count: int, use_rank: bool = False) -> np.ndarray:
+def matching_rounds(scores: np.ndarray, count: int, use_rank: bool = False) -> np.ndarray:
     """Up to `count` rows of (feature, segment, round), from a segments x features table; NaN cells never match.
 
     Segments and features both take their preferences from this one table. The stable matching is then unique,
     and the one that Gale and Shapley's proposals reach: the best cell must be in it, then the best cell of what
     is left, and so on. Taking cells in that order also puts each round's most relevant matches first.
-    With `use_rank`, a feature prefers the segment that ranks it highest, and strength only settles ties.
+    With `use_rank`, a feature prefers the segment that ranks it highest, and scores only settles ties.
     """
-    preferences = np.argsort(-strength, axis=1, kind="stable")  # NaN goes last
-    return _match(np.ascontiguousarray(strength), np.ascontiguousarray(preferences), count, use_rank)
+    preferences = np.argsort(-scores, axis=1, kind="stable")  # NaN goes last
+    return _match(np.ascontiguousarray(scores), np.ascontiguousarray(preferences), count, use_rank)
 
 
 @njit(cache=True, nogil=True)
-def _match(strength: np.ndarray, preferences: np.ndarray, count: int, use_rank: bool) -> np.ndarray:
-    n_segments, n_features = strength.shape
+def _match(scores: np.ndarray, preferences: np.ndarray, count: int, use_rank: bool) -> np.ndarray:
+    n_segments, n_features = scores.shape
     matches = np.empty((min(count, n_features), 3), dtype=np.int64)
     taken = np.zeros(n_features, dtype=np.bool_)
     choice = np.zeros(n_segments, dtype=np.int64)  # how far down its list each segment has come
@@ -30,8 +30,8 @@ def _match(strength: np.ndarray, preferences: np.ndarray, count: int, use_rank: 
             while taken[preferences[segment, choice[segment]]]:
                 choice[segment] += 1
             feature = preferences[segment, choice[segment]]
-            if matched_in[segment] < this_round and not np.isnan(strength[segment, feature]):
-                cell = (choice[segment] if use_rank else 0, -strength[segment, feature], feature)
+            if matched_in[segment] < this_round and not np.isnan(scores[segment, feature]):
+                cell = (choice[segment] if use_rank else 0, -scores[segment, feature], feature)
                 if best_segment < 0 or cell < best:
                     best_segment, best = segment, cell
         if best_segment >= 0:

@@ -23,18 +23,18 @@ class Search:
 
 
 def search(
-    relevance: np.ndarray, count: int, n_given: int, measure: Measure, floor: float, product: bool, zeros_last: bool
+    relevance: np.ndarray, count: int, n_forced: int, measure: Measure, floor: float, product: bool, zeros_last: bool
 ) -> Search:
-    """Pick `count` candidates. References from `len(relevance)` on are the given features, kept from the start.
+    """Pick `count` candidates. References from `len(relevance)` on are the forced features, kept from the start.
 
     Redundancy only grows as references are added, so a score from fewer references is an upper bound, and a
     candidate is brought up to date only while that bound could still win.
     """
     n, count = len(relevance), min(count, len(relevance))
-    references = np.concatenate([n + np.arange(n_given), np.zeros(count, dtype=np.int64)])
+    references = np.concatenate([n + np.arange(n_forced), np.zeros(count, dtype=np.int64)])
     total, bound, path = np.zeros(n), np.zeros(n), np.zeros((2, count))
     seen, duplicate_of = np.zeros(n, dtype=np.int64), np.full(n, -1)
-    progress = np.array([n_given, _FIRST_BATCH])
+    progress = np.array([n_forced, _FIRST_BATCH])
     pairs, redundancy, similarity = np.empty((2, 0), dtype=np.int64), np.empty(0), np.empty(0)
     while True:
         _absorb(pairs, redundancy, similarity, total, seen, duplicate_of, floor, product)
@@ -42,7 +42,7 @@ def search(
             relevance, references, total, seen, duplicate_of, bound, path, progress, floor, product, zeros_last
         )
         if not pairs.size:
-            return Search(references[n_given:], path[0], path[1], duplicate_of)
+            return Search(references[n_forced:], path[0], path[1], duplicate_of)
         redundancy, similarity = measure(pairs, bound)
 
 
@@ -81,7 +81,7 @@ def _advance(
     zeros_last: bool,
 ) -> np.ndarray:
     """Pick for as long as the leader's score is exact; then return the pairs to measure next, if any."""
-    n_given = len(references) - path.shape[1]
+    n_forced = len(references) - path.shape[1]
     while progress[0] < len(references):
         known = progress[0]
         leader, best_exact = 0, -np.inf
@@ -104,8 +104,8 @@ def _advance(
                 best_exact = max(best_exact, bound[candidate])
         if seen[leader] < known:
             return _stale_pairs(references[:known], seen, bound, best_exact, progress)
-        path[0, known - n_given] = total[leader] if product or not known else total[leader] / known
-        path[1, known - n_given] = max(bound[leader], 0.0)
+        path[0, known - n_forced] = total[leader] if product or not known else total[leader] / known
+        path[1, known - n_forced] = max(bound[leader], 0.0)
         references[known], bound[leader] = leader, -np.inf
         progress[0], progress[1] = known + 1, _FIRST_BATCH
     return np.empty((2, 0), dtype=np.int64)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from dask.base import get_scheduler
 
+from tsselect._utils.names import require_names
 from tsselect.panel.columns import to_column
 from tsselect.panel.long import Keys, from_long, sorted_codes
-from tsselect.panel.names import require_names
 from tsselect.panel.panel import Kernel, Panel
 from tsselect.panel.tables import Table
 

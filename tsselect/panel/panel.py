@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from tsselect._utils.threads import even_slices, thread_map
 from tsselect.panel.columns import category_count
 from tsselect.panel.stores import CELLS_PER_THREAD, Store, read_only
-from tsselect.panel.threads import even_slices, thread_map
 
 RESIDENT_CELLS = 8_000_000  # a panel up to this size is copied once and kept
 BLOCK_CELLS = 1_000_000

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from numba import njit
 
-from tsselect.panel.threads import even_slices, thread_map
+from tsselect._utils.threads import even_slices, thread_map
 
 _TILE_ROWS = 128  # rows of a row-major table stay in cache while each of their columns is copied
 CELLS_PER_THREAD = 200_000  # below this, waking a thread costs more than it saves

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from tsselect.panel.names import listed, require_names
+from tsselect._utils.names import listed, require_names
 from tsselect.panel.panel import RESIDENT_CELLS
 
 
@@ -17,7 +17,7 @@ class Table:
 
     def __init__(self, data: Any):
         self.is_dask = bool(nw.dependencies.is_dask_dataframe(data))
-        self.given = data
+        self.original = data
         data = data._meta if self.is_dask else data
         is_frame = isinstance(data, pd.DataFrame) or nw.dependencies.is_into_dataframe(data)
         if nw.dependencies.is_polars_lazyframe(data):
@@ -80,7 +80,7 @@ class Table:
     def take(self, positions: np.ndarray) -> Any:
         """Some columns, in the kind of table that came in."""
         if self.is_dask:
-            return self.given[[self.labels[position] for position in positions]]
+            return self.original[[self.labels[position] for position in positions]]
         if isinstance(self.native, pd.DataFrame):
             return self.native.take(positions, axis=1)
         if self.frame is None:

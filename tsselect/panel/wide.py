@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsselect._utils.names import listed
 from tsselect.panel.columns import is_plain, to_column
-from tsselect.panel.names import listed
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import WideStore
 

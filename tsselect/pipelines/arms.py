@@ -14,8 +14,8 @@ from etna.models import CatBoostMultiSegmentModel, CatBoostPerSegmentModel
 from etna.pipeline import AutoRegressivePipeline, Pipeline
 from threadpoolctl import threadpool_limits
 
+from tsselect._utils.threads import thread_budget
 from tsselect.analysis.profile import profile
-from tsselect.panel.threads import thread_budget
 from tsselect.panel.wide import TARGET
 from tsselect.pipelines.steps import ModelInputs, SharedSteps, Steps
 from tsselect.selectors.selection import Selection

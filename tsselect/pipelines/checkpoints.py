@@ -15,8 +15,8 @@ import pandas as pd
 from etna.transforms import FilterFeaturesTransform
 from joblib.hashing import NumpyHasher
 
+from tsselect._utils.writing import replacing
 from tsselect.pipelines.arms import ArmResult
-from tsselect.report.writing import replacing
 
 
 def fingerprint(*parts: Any) -> str:

@@ -1,7 +1,6 @@
 """The backtest harness."""
 
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from importlib.metadata import version
@@ -17,14 +16,15 @@ from joblib import Parallel, delayed, effective_n_jobs
 from tqdm import tqdm
 
 import tsselect
-from tsselect.panel.threads import thread_count
+from tsselect._utils.checks import check_count
+from tsselect._utils.threads import thread_count
+from tsselect._utils.warn import warn
 from tsselect.panel.wide import dataset_frame
 from tsselect.pipelines import checkpoints
 from tsselect.pipelines.arms import ArmResult, Job, build_features, run_arm, targets
 from tsselect.pipelines.comparison import BASELINE, Comparison
 from tsselect.pipelines.steps import ScrambledTarget
 from tsselect.selectors.base import Selector
-from tsselect.selectors.checks import check_count
 from tsselect.transforms.selection import FeatureSelectionTransform
 
 SCRAMBLED = "scrambled target"
@@ -73,7 +73,7 @@ def compare(
         _settings(job, ts, arms, n_folds),
     )
     for name, error in comparison.errors.items():
-        warnings.warn(f"The arm {name!r} failed. {error}", stacklevel=2)
+        warn(f"The arm {name!r} failed. {error}")
     return comparison
 
 

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from tsselect.panel.names import require_names
+from tsselect._utils.checks import check_choice
+from tsselect._utils.names import require_names
 from tsselect.pipelines.arms import ArmResult
-from tsselect.selectors.checks import check_choice
 from tsselect.selectors.selection import Selection
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """From a bare long table to a dataset and a pipeline to backtest."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,10 +14,11 @@ from etna.models import CatBoostMultiSegmentModel
 from etna.pipeline import Pipeline
 from etna.transforms import SegmentEncoderTransform, StandardScalerTransform
 
+from tsselect._utils.names import listed, require_names
+from tsselect._utils.warn import warn
 from tsselect.files.frequency import regular_times
 from tsselect.files.reading import FileTable
 from tsselect.panel.long import SINGLE_SEGMENT, read_target
-from tsselect.panel.names import listed, require_names
 from tsselect.panel.wide import incomplete_rows
 from tsselect.pipelines.recipe import candidate_transforms
 from tsselect.transforms.mark_gaps import MarkGapsTransform
@@ -44,7 +44,7 @@ def to_dataset(table: FileTable, known_future: Sequence[str], freq: str | None, 
     if clashes := [name for name in others if name in ("target", *_KEYS)]:
         raise ValueError(f"ETNA needs the names {listed(clashes)} for itself. Rename them, or pass --ignore.")
     if dated := [name for name in others if source[name].dtype.kind in "mM"]:
-        warnings.warn(f"Leaving out {listed(dated)}: dates or durations.", stacklevel=2)
+        warn(f"Leaving out {listed(dated)}: dates or durations.")
     frame = pd.DataFrame({name: _as_feature(source[name]) for name in others if name not in dated}, index=source.index)
     columns = list(frame)
     frame["segment"] = SINGLE_SEGMENT if keys.segment is None else source[keys.segment].astype(str)
@@ -52,7 +52,7 @@ def to_dataset(table: FileTable, known_future: Sequence[str], freq: str | None, 
     frame["timestamp"], freq = regular_times(source[keys.timestamp], frame["segment"].nunique(), freq)
     numbers = frame.select_dtypes(float)
     if infinite := list(numbers.columns[np.isinf(numbers).any()]):
-        warnings.warn(f"Infinite values in {listed(infinite)} are treated as missing.", stacklevel=2)
+        warn(f"Infinite values in {listed(infinite)} are treated as missing.")
         frame[infinite] = numbers[infinite].mask(np.isinf(numbers[infinite]))
 
     observed = frame.dropna(subset="target")
@@ -64,9 +64,7 @@ def to_dataset(table: FileTable, known_future: Sequence[str], freq: str | None, 
     if not len(trained):
         raise ValueError(f"The folds test on {tested_steps} steps, which is all there is. Lower --folds or --horizon.")
     if late := sorted(set(frame["segment"]) - set(trained)):
-        warnings.warn(
-            f"Leaving out segments with no values before the first test period: {listed(late)}.", stacklevel=2
-        )
+        warn(f"Leaving out segments with no values before the first test period: {listed(late)}.")
     frame = frame[frame["segment"].isin(trained) & frame["timestamp"].between(first, last)]
     target = frame[[*_KEYS, "target"]].copy()
     if not columns:

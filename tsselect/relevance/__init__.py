@@ -1,1 +1,1 @@
-"""Segment x feature relevance tables."""
+"""Tables of segments x features: where there is evidence, and how relevant each feature is."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from tsselect.kernels.aggregation import aggregate
 from tsselect.panel.panel import Block
-from tsselect.relevance.contest import Contest
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance, RelevanceTable
 
 _EPSILON = np.finfo(float).eps
@@ -15,10 +15,12 @@ _EPSILON = np.finfo(float).eps
 class FStatisticRelevanceTable(RelevanceTable):
     """The F statistic of a one-feature linear fit; for categories, an ANOVA put on that scale."""
 
-    def measure(self, contest: Contest) -> Relevance:
-        explained = _explained_share(contest.r, contest)
-        typical_rows = aggregate(np.where(contest.judged, contest.rows, np.nan), "mean")
-        return Relevance(_f(explained, contest.rows), explained, "F statistic", lambda share: _f(share, typical_rows))
+    def measure(self, candidates: Candidates) -> Relevance:
+        explained = _explained_share(candidates.r, candidates)
+        typical_rows = aggregate(np.where(candidates.has_evidence, candidates.rows, np.nan), "mean")
+        return Relevance(
+            _f(explained, candidates.rows), explained, "F statistic", lambda share: _f(share, typical_rows)
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -27,11 +29,11 @@ class CorrelationRelevanceTable(RelevanceTable):
 
     method: str = "pearson"
 
-    def measure(self, contest: Contest) -> Relevance:
-        r = contest.r
+    def measure(self, candidates: Candidates) -> Relevance:
+        r = candidates.r
         if correlation_method(self.method) == "spearman":
-            r = contest.cells(_spearman_block)
-        size = np.sqrt(_explained_share(r, contest))
+            r = candidates.cells(_spearman_block)
+        size = np.sqrt(_explained_share(r, candidates))
         return Relevance(size, size, f"|{self.method.capitalize()} r|")
 
 
@@ -51,13 +53,13 @@ def _f(share: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return share / np.maximum(1 - share, _EPSILON) * (rows - 2)
 
 
-def _explained_share(r: np.ndarray, contest: Contest) -> np.ndarray:
+def _explained_share(r: np.ndarray, candidates: Candidates) -> np.ndarray:
     """r squared. A category first gives up what its extra labels explain by chance."""
     share = r**2
-    many = (contest.labels > 2) & contest.judged
+    many = (candidates.labels > 2) & candidates.has_evidence
     if many.any():
-        rows = contest.rows[many]
-        left_by_chance = 1 - _chance_share(contest.labels[many], rows)
+        rows = candidates.rows[many]
+        left_by_chance = 1 - _chance_share(candidates.labels[many], rows)
         left = (1 - share[many]) * (1 - _chance_share(2, rows)) / np.maximum(left_by_chance, _EPSILON)
         share[many] = np.where(left_by_chance > 0, np.maximum(1 - left, 0), 0)
     return share

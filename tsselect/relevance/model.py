@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from tsselect._utils.threads import model_map, thread_count
+from tsselect.models.design import Design, build_design
+from tsselect.models.estimators import fit_model, is_linear
 from tsselect.panel.panel import Panel
-from tsselect.panel.threads import model_map, thread_count
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import Design, sample_design
-from tsselect.relevance.estimators import fit_model, is_linear
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance, RelevanceTable
 
 
@@ -22,30 +22,32 @@ class ModelRelevanceTable(RelevanceTable):
     _: KW_ONLY
     random_state: int | None = 0
 
-    def measure(self, contest: Contest) -> Relevance:
+    def measure(self, candidates: Candidates) -> Relevance:
         def importances(design: Design, threads: int) -> np.ndarray:
             return fit_model(self.model, design, threads, self.random_state).importances()
 
-        values = score_each_segment(contest, importances, self.model, self.random_state)
+        values = score_each_segment(candidates, importances, self.model, self.random_state)
         return Relevance(values, values, "importance")
 
 
 def score_each_segment(
-    contest: Contest, score: Callable[[Design, int], np.ndarray], model: Any, random_state: int | None
+    candidates: Candidates, score: Callable[[Design, int], np.ndarray], model: Any, random_state: int | None
 ) -> np.ndarray:
     """Segments x features, from `score(design, threads)` on the features that each segment can judge."""
-    judged, features, segment_rows = contest.judged, contest.features, contest.segment_rows
+    has_evidence, features, segment_rows = candidates.has_evidence, candidates.features, candidates.segment_rows
 
     def score_panel(panel: Panel) -> np.ndarray:
         values = np.full((len(panel.segments), len(features)), np.nan)
-        usable, rows = judged[panel.segment_numbers], segment_rows[panel.segment_numbers]
+        usable, rows = has_evidence[panel.segment_numbers], segment_rows[panel.segment_numbers]
 
         def fill(segment: int) -> None:
             only = np.where(np.arange(len(rows)) == segment, rows, 0)
-            design = sample_design(panel, only, features[usable[segment]], is_linear(model), random_state=random_state)
+            design = build_design(
+                panel, only, features[usable[segment]], linear=is_linear(model), random_state=random_state
+            )
             values[segment, usable[segment]] = score(design, thread_count(panel.threads))
 
         model_map(fill, np.flatnonzero(usable.any(axis=1)).tolist(), panel.threads)
         return values
 
-    return contest.blocks.map_panels(score_panel)
+    return candidates.blocks.map_panels(score_panel)

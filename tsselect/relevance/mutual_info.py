@@ -4,15 +4,15 @@ import numpy as np
 
 from tsselect.kernels.mutual_info import mutual_information
 from tsselect.panel.panel import Block
-from tsselect.relevance.contest import Contest
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance, RelevanceTable
 
 
 class MutualInfoRelevanceTable(RelevanceTable):
     """Mutual information with the target in nats, estimated from three nearest neighbours."""
 
-    def measure(self, contest: Contest) -> Relevance:
-        nats = contest.cells(_information_block)
+    def measure(self, candidates: Candidates) -> Relevance:
+        nats = candidates.cells(_information_block)
         return Relevance(nats, nats, "mutual information (nats)")
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import Design
-from tsselect.relevance.estimators import fit_model
+from tsselect.models.design import Design
+from tsselect.models.estimators import fit_model
+from tsselect.models.validation import permutation_losses, require_folds, time_blocks, time_folds
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.model import score_each_segment
 from tsselect.relevance.table import Relevance, RelevanceTable
-from tsselect.relevance.validation import permutation_losses, require_folds, time_blocks, time_folds
 
 
 @dataclass(eq=False, repr=False)
@@ -23,9 +23,9 @@ class PermutationRelevanceTable(RelevanceTable):
     n_folds: int = 2
     random_state: int | None = 0
 
-    def measure(self, contest: Contest) -> Relevance:
-        require_folds(time_blocks(np.arange(contest.blocks.n_times), self.horizon, self.n_folds), self.horizon)
-        values = score_each_segment(contest, self._losses, self.model, self.random_state)
+    def measure(self, candidates: Candidates) -> Relevance:
+        require_folds(time_blocks(np.arange(candidates.blocks.n_times), self.horizon, self.n_folds), self.horizon)
+        values = score_each_segment(candidates, self._losses, self.model, self.random_state)
         return Relevance(values, values, "rise in error when shuffled")
 
     def _losses(self, design: Design, threads: int) -> np.ndarray:

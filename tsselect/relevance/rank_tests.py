@@ -6,7 +6,7 @@ import numpy as np
 
 from tsselect.kernels.rank_tests import log_p_values
 from tsselect.panel.panel import Block
-from tsselect.relevance.contest import Contest
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance, RelevanceTable
 
 
@@ -18,8 +18,8 @@ class StatisticsRelevanceTable(RelevanceTable):
 
     greater_is_better: ClassVar[bool] = False
 
-    def measure(self, contest: Contest) -> Relevance:
-        log_p = contest.cells(_test_block)
+    def measure(self, candidates: Candidates) -> Relevance:
+        log_p = candidates.cells(_test_block)
         return Relevance(np.exp(log_p), abs(log_p) / np.log(10), "-log10 p")
 
 

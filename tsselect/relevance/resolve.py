@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsselect.panel.names import listed
+from tsselect._utils.names import listed
 from tsselect.panel.wide import to_wide
-from tsselect.relevance.contest import Contest
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.model import ModelRelevanceTable
 from tsselect.relevance.rank_tests import StatisticsRelevanceTable
 from tsselect.relevance.table import Relevance, RelevanceTable
@@ -37,17 +37,17 @@ class _UserTable(RelevanceTable):
     table: Any
     params: dict[str, Any]
 
-    def measure(self, contest: Contest) -> Relevance:
-        df, df_exog = to_wide(contest.panel, contest.features)
+    def measure(self, candidates: Candidates) -> Relevance:
+        df, df_exog = to_wide(candidates.panel, candidates.features)
         frame = self.table(df=df, df_exog=df_exog, **self.params)
         name = type(self.table).__name__
         if not isinstance(frame, pd.DataFrame):
             raise TypeError(f"{name} must return a DataFrame of segments x features; got {type(frame).__name__}.")
-        absent = [feature for feature in contest.names if feature not in frame.columns]
-        if absent or not contest.blocks.segments.isin(frame.index).any():
+        absent = [feature for feature in candidates.names if feature not in frame.columns]
+        if absent or not candidates.blocks.segments.isin(frame.index).any():
             raise ValueError(f"{name} gave no relevance for {listed(absent) or 'any segment'}.")
-        values = frame.reindex(index=contest.blocks.segments, columns=contest.names).to_numpy(dtype=float)
-        values = np.where(contest.judged, values, np.nan)
+        values = frame.reindex(index=candidates.blocks.segments, columns=candidates.names).to_numpy(dtype=float)
+        values = np.where(candidates.has_evidence, values, np.nan)
         if self.table.greater_is_better:
             return Relevance(values, np.clip(values, -1e300, 1e300), "relevance")
         known = values[np.isfinite(values)]
@@ -55,5 +55,5 @@ class _UserTable(RelevanceTable):
             return Relevance(values, np.clip(known.max() - values, 0, 1e300), "distance from the worst value")
         # Right for p-values, and for errors or ranks it is the log ratio to the worst.
         worst = known.max(initial=1)
-        strength = abs(np.log10(np.clip(values / worst, np.finfo(float).tiny, 1)))
-        return Relevance(values, strength, "-log10 p" if worst == 1 else "log10 of worst value / value")
+        scores = abs(np.log10(np.clip(values / worst, np.finfo(float).tiny, 1)))
+        return Relevance(values, scores, "-log10 p" if worst == 1 else "log10 of worst value / value")

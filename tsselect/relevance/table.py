@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from tsselect._utils.threads import thread_count
 from tsselect.kernels.aggregation import aggregate
-from tsselect.panel.threads import thread_count
 from tsselect.panel.wide import from_wide
-from tsselect.relevance.contest import Contest, open_contest
+from tsselect.relevance.candidates import Candidates, screen
 
 
 @dataclass
@@ -19,19 +19,19 @@ class Relevance:
     """Segments x features, NaN where there is no evidence."""
 
     values: np.ndarray  # in the table's own unit
-    strength: np.ndarray  # greater is better, 0 is nothing, and segments can be averaged
+    scores: np.ndarray  # greater is better, 0 is nothing, and segments can be averaged
     unit: str  # of `score`
-    finish: Callable[[np.ndarray], np.ndarray] | None = None  # from aggregated strength to score
+    rescale: Callable[[np.ndarray], np.ndarray] | None = None  # from aggregated scores to score
 
-    def score(self, mode: str = "mean") -> np.ndarray:
+    def aggregate(self, mode: str = "mean") -> np.ndarray:
         """One number a feature, greater is better."""
-        strength = self.strength[~np.isnan(self.strength).all(axis=1)]
+        scores = self.scores[~np.isnan(self.scores).all(axis=1)]
         if mode != "min":
             # A feature is worth nothing where it is constant or absent. The minimum would then always be nothing.
-            strength = np.where(np.isnan(strength), 0, strength)
-        total = aggregate(strength, mode)
+            scores = np.where(np.isnan(scores), 0, scores)
+        total = aggregate(scores, mode)
         total[np.isnan(total)] = 0
-        return total if self.finish is None else self.finish(total)
+        return total if self.rescale is None else self.rescale(total)
 
 
 class RelevanceTable(BaseEstimator):
@@ -39,7 +39,7 @@ class RelevanceTable(BaseEstimator):
 
     greater_is_better: ClassVar[bool] = True
 
-    def measure(self, contest: Contest) -> Relevance:
+    def measure(self, candidates: Candidates) -> Relevance:
         raise NotImplementedError
 
     def __call__(
@@ -48,11 +48,11 @@ class RelevanceTable(BaseEstimator):
         """Segments x features, from ETNA's wide frames of the target and of the features. Rank 1 is the best."""
         table = self.with_params(params)
         panel = from_wide(df, df_exog, thread_count())
-        contest = open_contest(panel)
+        candidates = screen(panel)
         values = np.full((len(panel.segments), len(panel.features)), np.nan)
-        if contest.judged.any():
-            relevance = table.measure(contest)
-            values[:, contest.features] = relevance.strength if return_ranks else relevance.values
+        if candidates.has_evidence.any():
+            relevance = table.measure(candidates)
+            values[:, candidates.features] = relevance.scores if return_ranks else relevance.values
         frame = pd.DataFrame(values, index=panel.segments.rename(None), columns=panel.features)
         return (
             frame.rank(axis=1, method="min", ascending=False, na_option="bottom").astype(int) if return_ranks else frame

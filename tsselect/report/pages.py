@@ -13,8 +13,8 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
+from tsselect._utils.writing import write_text
 from tsselect.report.text import number, summary_table
-from tsselect.report.writing import write_text
 
 MOST_ROWS = 1_000
 _DPI = 110

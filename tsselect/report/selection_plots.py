@@ -63,11 +63,11 @@ def scores(table: pd.DataFrame, unit: str, method: str) -> Figure:
     return figure
 
 
-def heatmap(strength: pd.DataFrame, picks: Sequence[str], unit: str, method: str) -> Figure:
+def heatmap(scores: pd.DataFrame, picks: Sequence[str], unit: str, method: str) -> Figure:
     """Segments x features: the picks first and framed, then the strongest of the rest."""
-    rest = strength.drop(columns=list(picks)).mean().sort_values(ascending=False, kind="stable").index
+    rest = scores.drop(columns=list(picks)).mean().sort_values(ascending=False, kind="stable").index
     picks = list(picks)[:MOST_SHOWN]
-    shown = strength[[*picks, *rest][: MOST_SHOWN + 10]]
+    shown = scores[[*picks, *rest][: MOST_SHOWN + 10]]
     if len(shown) > MOST_SHOWN and shown.size:  # too many to name, so let alike segments lie together
         filled = shown.fillna(0).to_numpy()
         shown = shown.iloc[np.lexsort((-filled.max(axis=1), filled.argmax(axis=1)))]
@@ -84,7 +84,7 @@ def heatmap(strength: pd.DataFrame, picks: Sequence[str], unit: str, method: str
     set_ticks(ax, "y", list(shown.index), most=30)
     for tick in ax.get_xticklabels()[: len(picks)]:
         tick.set_fontweight("bold")
-    set_title(ax, f"{method}: relevance by segment, picks framed" + _cut_note(shown.shape[1], strength.shape[1]))
+    set_title(ax, f"{method}: relevance by segment, picks framed" + _cut_note(shown.shape[1], scores.shape[1]))
     return figure
 
 

@@ -8,16 +8,16 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
+from tsselect._utils.threads import thread_map
 from tsselect.kernels.correlation import Series
-from tsselect.panel.threads import thread_map
-from tsselect.relevance.booster import Booster
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import Design
-from tsselect.relevance.validation import Fold, permutation_losses, time_folds
-from tsselect.selectors.base import Picks, best_first
+from tsselect.models.booster import Booster
+from tsselect.models.design import Design
+from tsselect.models.validation import Fold, permutation_losses, time_folds
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking, best_first
 from tsselect.selectors.elimination import shrinking_sizes
 from tsselect.selectors.groups import Groups, find_groups
-from tsselect.selectors.validated import ValidatedSelector, with_given
+from tsselect.selectors.validated import ValidatedSelector, with_forced
 
 _USUAL_SHARE = 0.25  # kept unless another size is clearly better: the curve is too noisy to follow to its minimum
 _MARGIN = 0.02  # of the error; a smaller difference is never clear, however steady
@@ -43,10 +43,10 @@ class AutoSelector(ValidatedSelector):
     max_rows: int | None = 20_000
     progress: bool = True
 
-    def _pick(self, contest: Contest) -> Picks:
-        design = self._design(contest, linear=False)
+    def _rank(self, candidates: Candidates) -> Ranking:
+        design = self._design(candidates, linear=False)
         design = replace(design, y=np.clip(design.y, -_SPIKE, _SPIKE))
-        groups = find_groups(contest, design, self.groups)
+        groups = find_groups(candidates, design, self.groups)
         folds = time_folds(design, self.horizon, self.n_folds)[::-1]  # the longest first, so that threads end together
         steps: dict[str, list] = {}
         if len(folds) < 2:
@@ -55,7 +55,7 @@ class AutoSelector(ValidatedSelector):
             note = f"The history is too short to validate on two blocks of {self.horizon} steps."
         else:
             with tqdm(desc="auto selection", unit="fit", delay=1, disable=not self.progress, leave=False) as bar:
-                worth, errors = self._validate(contest, folds, groups, bar.update)
+                worth, errors = self._validate(candidates, folds, groups, bar.update)
             size, note = _choose(errors, folds)
             widths = np.cumsum([len(groups[at]) for at in best_first(worth)])
             steps = {
@@ -72,14 +72,14 @@ class AutoSelector(ValidatedSelector):
             f" top_k={self.top_k} removed {len(capped)} more." if capped else " All are kept." * (size == len(groups))
         )
 
-        scores, names = np.zeros(len(contest.features)), contest.names
+        scores, names = np.zeros(len(candidates.features)), candidates.names
         for group, value in zip(groups, worth, strict=True):
             scores[group] = value
-        stand_ins = _stand_ins(design, kept, names, contest.min_rows)
+        stand_ins = _stand_ins(design, kept, names, candidates.min_rows)
         reasons = {names.index(other): f"stand-in for {name}" for name, others in stand_ins.items() for other in others}
         reasons |= dict.fromkeys(capped, f"not in the top {self.top_k}")
         order = np.array(kept, dtype=int)
-        return Picks(
+        return Ranking(
             order, scores, "importance", "validation is as good without it", reasons, None, note, steps, stand_ins
         )
 
@@ -88,7 +88,7 @@ class AutoSelector(ValidatedSelector):
         return Booster(train, 1, (self.random_state or 0) + number, {"colsample_bytree": share})
 
     def _validate(
-        self, contest: Contest, folds: list[Fold], groups: list[np.ndarray], tick: Callable[[], object]
+        self, candidates: Candidates, folds: list[Fold], groups: list[np.ndarray], tick: Callable[[], object]
     ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         """Each group's worth, and each fold's error by the number of groups kept."""
 
@@ -109,10 +109,10 @@ class AutoSelector(ValidatedSelector):
         def error_of(number: int, size: int) -> float:
             # Ranked by the other folds alone, or every subset would look better than it is.
             best = best_first(np.delete(worth, number, axis=0).sum(axis=0))[:size]
-            columns = with_given(np.sort(np.concatenate([groups[at] for at in best])), contest)
+            columns = with_forced(np.sort(np.concatenate([groups[at] for at in best])), candidates)
             return fit(number, folds[number].columns(columns))[1]
 
-        numbers, threads = range(len(folds)), contest.blocks.threads
+        numbers, threads = range(len(folds)), candidates.blocks.threads
         full, rises, gains = map(np.array, zip(*thread_map(measure, numbers, threads), strict=True))
         worth = (1 - _GAIN_WEIGHT) * rises / (rises.mean(axis=0).sum() or 1) + _GAIN_WEIGHT * gains
         errors = {len(groups): full}

@@ -1,6 +1,5 @@
 """What every selector shares: reading X, setting aside what cannot be judged, and scikit-learn's conventions."""
 
-import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
@@ -10,20 +9,21 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from tsselect._utils.names import listed
+from tsselect._utils.threads import thread_count
+from tsselect._utils.warn import warn
 from tsselect.panel.inputs import read_long
-from tsselect.panel.names import listed
 from tsselect.panel.panel import Blocks
 from tsselect.panel.tables import Table
-from tsselect.panel.threads import thread_count
-from tsselect.relevance.contest import SEGMENT_CODE, Contest, open_contest
+from tsselect.relevance.candidates import SEGMENT_CODE, Candidates, screen
 from tsselect.relevance.linear import FStatisticRelevanceTable
 from tsselect.relevance.table import Relevance
 from tsselect.selectors.selection import Selection
 
 
 @dataclass
-class Picks:
-    """A method's answer. Features are numbered as in the contest."""
+class Ranking:
+    """A method's answer. Features are numbered as the candidates are."""
 
     order: np.ndarray
     scores: np.ndarray
@@ -51,7 +51,7 @@ def all_but(order: np.ndarray, dropped: Iterable[int]) -> np.ndarray:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Selector(SelectorMixin, BaseEstimator):
-    """A method supplies `_pick`, and `check_params` if it has any."""
+    """A method supplies `_rank`, and `check_params` if it has any."""
 
     _needs_target: ClassVar[bool] = True
 
@@ -63,40 +63,40 @@ class Selector(SelectorMixin, BaseEstimator):
     def check_params(self) -> None:
         """Raise an error that names any invalid argument."""
 
-    def _pick(self, contest: Contest) -> Picks:
+    def _rank(self, candidates: Candidates) -> Ranking:
         raise NotImplementedError
 
-    def select(self, panel: Blocks, given: Sequence[int] | np.ndarray = ()) -> Selection:
-        """Choose among the panel's features, but for the `given` ones. This changes nothing in the selector."""
+    def select(self, panel: Blocks, forced: Sequence[int] | np.ndarray = ()) -> Selection:
+        """Choose among the panel's features, but for the `forced` ones. This changes nothing in the selector."""
         self.check_params()
-        contest = open_contest(panel, given)
-        if len(contest.features):
-            contest.require_evidence()
-            picks = self._pick(contest)
+        candidates = screen(panel, forced)
+        if len(candidates.features):
+            candidates.require_evidence()
+            ranking = self._rank(candidates)
         else:
-            found = listed(f"{name}: {reason}" for name, reason in contest.excluded.items())
-            warnings.warn("There are no features to select from" + (f" ({found})." if found else "."), stacklevel=2)
-            picks = Picks(np.empty(0, dtype=int), np.empty(0), "score", "")
-        relevance = picks.relevance or FStatisticRelevanceTable().measure(contest)
-        names = contest.names
-        features = [names[at] for at in picks.order.tolist()]
-        reasons = dict.fromkeys(features, "selected") | {names[at]: why for at, why in picks.reasons.items()}
+            found = listed(f"{name}: {reason}" for name, reason in candidates.excluded.items())
+            warn("There are no features to select from" + (f" ({found})." if found else "."))
+            ranking = Ranking(np.empty(0, dtype=int), np.empty(0), "score", "")
+        relevance = ranking.relevance or FStatisticRelevanceTable().measure(candidates)
+        names = candidates.names
+        features = [names[at] for at in ranking.order.tolist()]
+        reasons = dict.fromkeys(features, "selected") | {names[at]: why for at, why in ranking.reasons.items()}
         return Selection(
             method=type(self).__name__.removesuffix("Selector"),
             features=features,
-            passed_through=[name for name, reason in contest.excluded.items() if reason == SEGMENT_CODE],
+            passed_through=[name for name, reason in candidates.excluded.items() if reason == SEGMENT_CODE],
             candidates=names,
             segments=panel.segments.tolist(),
             table=relevance.values,
-            strength=relevance.strength,
-            strength_unit=relevance.unit if relevance.finish is None else "r squared",
-            scores=picks.scores,
-            unit=picks.unit,
-            reasons=reasons | contest.excluded,
-            default_reason=picks.default_reason,
-            note=picks.note,
-            steps=picks.steps,
-            stand_ins=picks.stand_ins,
+            segment_scores=relevance.scores,
+            segment_unit=relevance.unit if relevance.rescale is None else "r squared",
+            scores=ranking.scores,
+            unit=ranking.unit,
+            reasons=reasons | candidates.excluded,
+            default_reason=ranking.default_reason,
+            note=ranking.note,
+            steps=ranking.steps,
+            stand_ins=ranking.stand_ins,
             arguments={argument.name: _described(getattr(self, argument.name)) for argument in fields(self)},
         )
 

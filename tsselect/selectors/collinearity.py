@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsselect._utils.checks import check_number
 from tsselect.kernels.correlation import Series
 from tsselect.kernels.least_squares import drop_inflated
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import build_design
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.linear import FStatisticRelevanceTable
-from tsselect.selectors.base import Picks, Selector, all_but, best_first
-from tsselect.selectors.checks import check_number
+from tsselect.selectors.base import Ranking, Selector, all_but, best_first
 
 
 @dataclass(eq=False, repr=False)
@@ -26,15 +25,15 @@ class CollinearitySelector(Selector):
         check_number(self.max_correlation, "max_correlation", 0, 1, optional=True)
         check_number(self.max_vif, "max_vif", 1, np.inf, optional=True)
 
-    def _pick(self, contest: Contest) -> Picks:
-        relevance = FStatisticRelevanceTable().measure(contest)
-        scores = relevance.score()
-        order, n_given = best_first(scores), len(contest.given)
-        features = np.concatenate([contest.given, contest.features[order]])
-        reasons = self._correlated(contest, features)
-        left, steps = all_but(np.arange(n_given, len(features)), reasons), {}
+    def _rank(self, candidates: Candidates) -> Ranking:
+        relevance = FStatisticRelevanceTable().measure(candidates)
+        scores = relevance.aggregate()
+        order, n_forced = best_first(scores), len(candidates.forced)
+        features = np.concatenate([candidates.forced, candidates.features[order]])
+        reasons = self._correlated(candidates, features)
+        left, steps = all_but(np.arange(n_forced, len(features)), reasons), {}
         if self.max_vif is not None and len(left):
-            series = Series(build_design(contest, features[left], linear=True, scale=False).without_gaps().T)
+            series = Series(candidates.design(features[left], linear=True, scale=False).without_gaps().T)
             correlation = np.nan_to_num(series.correlations(series, 2))
             np.fill_diagonal(correlation, 1)
             inflated, factors = drop_inflated(correlation, self.max_vif)
@@ -44,20 +43,20 @@ class CollinearitySelector(Selector):
             }
             kept = ~np.isnan(factors)
             steps = {
-                "feature": [contest.blocks.features[at] for at in features[left[kept]]],
+                "feature": [candidates.blocks.features[at] for at in features[left[kept]]],
                 "vif": list(factors[kept]),
             }
-        dropped = {int(order[column - n_given]): reason for column, reason in reasons.items()}
-        return Picks(all_but(order, dropped), scores, relevance.unit, "", dropped, relevance, steps=steps)
+        dropped = {int(order[column - n_forced]): reason for column, reason in reasons.items()}
+        return Ranking(all_but(order, dropped), scores, relevance.unit, "", dropped, relevance, steps=steps)
 
-    def _correlated(self, contest: Contest, features: np.ndarray) -> dict[int, str]:
+    def _correlated(self, candidates: Candidates, features: np.ndarray) -> dict[int, str]:
         if self.max_correlation is None:
             return {}
-        names, n_given = [contest.blocks.features[at] for at in features], len(contest.given)
-        series = Series(build_design(contest, features, linear=True).x.T)
-        sizes = np.nan_to_num(abs(series.correlations(series, contest.min_rows)))
-        kept, reasons = np.arange(len(names)) < n_given, {}
-        for column in range(n_given, len(names)):
+        names, n_forced = [candidates.blocks.features[at] for at in features], len(candidates.forced)
+        series = Series(candidates.design(features, linear=True).x.T)
+        sizes = np.nan_to_num(abs(series.correlations(series, candidates.min_rows)))
+        kept, reasons = np.arange(len(names)) < n_forced, {}
+        for column in range(n_forced, len(names)):
             closest = int(np.argmax(sizes[column] * kept))
             if kept[closest] and sizes[column, closest] > self.max_correlation:
                 reasons[column] = f"correlates at {sizes[column, closest]:.2f} with {names[closest]}"

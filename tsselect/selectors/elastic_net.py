@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsselect._utils.checks import check_number
+from tsselect._utils.threads import model_map
 from tsselect.kernels.least_squares import Grams
-from tsselect.panel.threads import model_map
-from tsselect.relevance.contest import Contest
-from tsselect.selectors.base import Picks, best_first
-from tsselect.selectors.checks import check_number
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking, best_first
 from tsselect.selectors.validated import ValidatedSelector
 
 _PENALTIES = 100
@@ -28,8 +28,8 @@ class ElasticNetSelector(ValidatedSelector):
         super().check_params()
         check_number(self.l1_ratio, "l1_ratio", 0.01, 1)
 
-    def _pick(self, contest: Contest) -> Picks:
-        design = self._design(contest, linear=True)
+    def _rank(self, candidates: Candidates) -> Ranking:
+        design = self._design(candidates, linear=True)
         folds = self._grams(design.filled(), design)
         whole = folds.pop()
         largest = abs(whole.train[:-1, -1]).max() / whole.train_rows / self.l1_ratio
@@ -39,10 +39,10 @@ class ElasticNetSelector(ValidatedSelector):
             residual = np.vstack([self._path(grams, penalties), -np.ones(_PENALTIES)])
             return ((grams.test @ residual) * residual).sum(axis=0)
 
-        best = int(np.argmin(np.mean(model_map(errors, folds, contest.blocks.threads), axis=0)))
-        weights, names = self._path(whole, penalties[: best + 1])[: len(contest.features), -1], contest.names
+        best = int(np.argmin(np.mean(model_map(errors, folds, candidates.blocks.threads), axis=0)))
+        weights, names = self._path(whole, penalties[: best + 1])[: len(candidates.features), -1], candidates.names
         order = best_first(abs(weights))[: np.count_nonzero(weights)]
-        return Picks(
+        return Ranking(
             order[: self.top_k],
             abs(weights),
             "absolute weight",

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import clone
 
-from tsselect.panel.names import require_names
+from tsselect._utils.names import require_names
 from tsselect.panel.panel import Blocks
 from tsselect.selectors.base import Selector
 from tsselect.selectors.selection import FILE_FORMAT, FILE_VERSION, Selection
@@ -40,10 +40,10 @@ class FixedSelector(Selector):
             raise ValueError(f"In {path}, 'features' and 'passed_through' must be lists of names.")
         return cls([name for names in lists for name in names], **options)
 
-    def select(self, panel: Blocks, given: Sequence[int] | np.ndarray = ()) -> Selection:
+    def select(self, panel: Blocks, forced: Sequence[int] | np.ndarray = ()) -> Selection:
         wanted = [self.features] if isinstance(self.features, str) else list(dict.fromkeys(self.features))
         require_names(wanted, panel.features, "The selection")
-        outside = {panel.features[feature] for feature in given}
+        outside = {panel.features[feature] for feature in forced}
         names = [name for name in panel.features if name not in outside]
         features = [name for name in wanted if name not in outside]
         nothing = np.empty((0, len(names)))
@@ -54,8 +54,8 @@ class FixedSelector(Selector):
             candidates=names,
             segments=[],
             table=nothing,
-            strength=nothing,
-            strength_unit="",
+            segment_scores=nothing,
+            segment_unit="",
             scores=np.isin(names, features).astype(float),
             unit="listed",
             reasons=dict.fromkeys(features, "selected"),

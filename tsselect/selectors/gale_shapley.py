@@ -3,12 +3,12 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
+from tsselect._utils.checks import check_count
 from tsselect.kernels.matching import matching_rounds
-from tsselect.relevance.contest import Contest
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.rank_tests import StatisticsRelevanceTable
 from tsselect.relevance.table import RelevanceTable
-from tsselect.selectors.base import Picks
-from tsselect.selectors.checks import check_count
+from tsselect.selectors.base import Ranking
 from tsselect.selectors.with_table import TableSelector
 
 
@@ -29,13 +29,17 @@ class GaleShapleySelector(TableSelector):
         super().check_params()
         check_count(self.top_k, "top_k")
 
-    def _pick(self, contest: Contest) -> Picks:
-        relevance = self._table().measure(contest)
-        features, segments, rounds = matching_rounds(relevance.strength, int(self.top_k), bool(self.use_rank)).T
-        names, partners, numbers = contest.names, contest.blocks.segments[segments].tolist(), (rounds + 1).tolist()
-        return Picks(
+    def _rank(self, candidates: Candidates) -> Ranking:
+        relevance = self._table().measure(candidates)
+        features, segments, rounds = matching_rounds(relevance.scores, int(self.top_k), bool(self.use_rank)).T
+        names, partners, numbers = (
+            candidates.names,
+            candidates.blocks.segments[segments].tolist(),
+            (rounds + 1).tolist(),
+        )
+        return Ranking(
             features,
-            relevance.score(),
+            relevance.aggregate(),
             relevance.unit,
             f"not among the first {self.top_k} matches",
             {

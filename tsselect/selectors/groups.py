@@ -6,20 +6,20 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from tsselect.panel.names import require_names
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import Design
-from tsselect.relevance.quality import Quality
+from tsselect._utils.names import require_names
+from tsselect.models.design import Design
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.column_faults import Quality
 
 Groups = Mapping[str, Iterable[str]] | Iterable[Iterable[str]]
 
 
-def find_groups(contest: Contest, design: Design, named: Groups | None) -> list[np.ndarray]:
-    """Every feature of the contest in exactly one group. Groups that overlap are merged."""
-    position = {name: at for at, name in enumerate(contest.names)}
+def find_groups(candidates: Candidates, design: Design, named: Groups | None) -> list[np.ndarray]:
+    """Every feature in exactly one group. Groups that overlap are merged."""
+    position = {name: at for at, name in enumerate(candidates.names)}
     group_of = np.arange(len(position))
-    for names in [*_one_hot_sets(contest, design), *_as_lists(named)]:
-        require_names(names, contest.blocks.features, "groups")
+    for names in [*_one_hot_sets(candidates, design), *_as_lists(named)]:
+        require_names(names, candidates.blocks.features, "groups")
         joined = group_of[[position[name] for name in names if name in position]]
         group_of[np.isin(group_of, joined)] = joined.min(initial=len(position))
     order = np.argsort(group_of, kind="stable")
@@ -33,10 +33,10 @@ def _as_lists(named: Groups | None) -> list[list[str]]:
     return [list(group) for group in groups]
 
 
-def _one_hot_sets(contest: Contest, design: Design) -> list[list[str]]:
+def _one_hot_sets(candidates: Candidates, design: Design) -> list[list[str]]:
     """Flags whose names start alike, and of which no two are ever on together."""
-    names, by_prefix = contest.names, defaultdict(list)
-    for flag in np.flatnonzero(Quality(contest.blocks, contest.features).is_two_valued).tolist():
+    names, by_prefix = candidates.names, defaultdict(list)
+    for flag in np.flatnonzero(Quality(candidates.blocks, candidates.features).is_two_valued).tolist():
         for end in [0, *(mark.end() for mark in re.finditer(r"[_=\[]", names[flag]))]:
             by_prefix[names[flag][:end]].append(flag)
     sets = []

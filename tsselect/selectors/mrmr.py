@@ -4,12 +4,12 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from tsselect._utils.checks import check_choice, check_count, check_number
 from tsselect.kernels.aggregation import aggregation_mode
 from tsselect.kernels.mrmr import search
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.redundancy import Redundancy
-from tsselect.selectors.base import Picks
-from tsselect.selectors.checks import check_choice, check_count, check_number
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking
+from tsselect.selectors.redundancy import Redundancy
 from tsselect.selectors.with_table import TableSelector
 
 
@@ -43,38 +43,38 @@ class MRMRSelector(TableSelector):
             aggregation_mode(self.redundancy_aggregation_mode, "redundancy_aggregation_mode"),
         )
 
-    def _floor(self, contest: Contest) -> float:
+    def _floor(self, candidates: Candidates) -> float:
         if self.scheme == "product":
             return float(self.atol or 0)
         if self.atol is not None:
             return max(float(self.atol), 1e-12)
-        return min(1.0, 2 / float(np.sqrt(np.median(contest.segment_rows[contest.segment_rows > 0]))))
+        return min(1.0, 2 / float(np.sqrt(np.median(candidates.segment_rows[candidates.segment_rows > 0]))))
 
-    def _pick(self, contest: Contest) -> Picks:
+    def _rank(self, candidates: Candidates) -> Ranking:
         relevance_mode, redundancy_mode = self._modes()
-        relevance = self._table().measure(contest)
-        scores = relevance.score(relevance_mode)
-        redundancy = Redundancy(contest, redundancy_mode, across_segments=not self.fast_redundancy)
+        relevance = self._table().measure(candidates)
+        scores = relevance.aggregate(relevance_mode)
+        redundancy = Redundancy(candidates, redundancy_mode, across_segments=not self.fast_redundancy)
         # Both schemes would reward redundancy in a feature of negative relevance.
         found = search(
             np.maximum(scores, 0),
             int(self.top_k),
-            len(contest.given),
+            len(candidates.forced),
             redundancy,
-            self._floor(contest),
+            self._floor(candidates),
             self.scheme == "product",
             bool(self.drop_zero),
         )
-        names = contest.blocks.features
+        names = candidates.blocks.features
         reasons = {
             at: f"duplicate of {names[redundancy.features[found.duplicate_of[at]]]}"
             for at in np.flatnonzero(found.duplicate_of >= 0).tolist()
         }
         steps = {
-            "feature": [names[feature] for feature in contest.features[found.picks]],
+            "feature": [names[feature] for feature in candidates.features[found.picks]],
             "relevance": scores[found.picks].tolist(),
             "redundancy": found.redundancy.tolist(),
             "score": found.scores.tolist(),
         }
         why_not = f"less relevant or more redundant than the top {self.top_k}"
-        return Picks(found.picks, scores, relevance.unit, why_not, reasons, relevance, steps=steps)
+        return Ranking(found.picks, scores, relevance.unit, why_not, reasons, relevance, steps=steps)

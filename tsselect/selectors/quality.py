@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.quality import MAX_DOMINANCE, MAX_MISSING, Quality
-from tsselect.selectors.base import Picks, Selector, all_but
-from tsselect.selectors.checks import check_number
+from tsselect._utils.checks import check_number
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking, Selector, all_but
+from tsselect.selectors.column_faults import MAX_DOMINANCE, MAX_MISSING, Quality
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -30,10 +30,10 @@ class QualitySelector(Selector):
         check_number(self.max_dominance, "max_dominance", 0.5, 1)
         check_number(self.min_variance, "min_variance", 0, np.inf)
 
-    def _pick(self, contest: Contest) -> Picks:
-        quality = Quality(contest.blocks, contest.features)
-        filled = contest.rows[contest.segment_rows > 0].sum(axis=0) / contest.segment_rows.sum()
-        is_flat = (quality.squares / quality.present <= self.min_variance) & (contest.labels <= 2).all(axis=0)
+    def _rank(self, candidates: Candidates) -> Ranking:
+        quality = Quality(candidates.blocks, candidates.features)
+        filled = candidates.rows[candidates.segment_rows > 0].sum(axis=0) / candidates.segment_rows.sum()
+        is_flat = (quality.squares / quality.present <= self.min_variance) & (candidates.labels <= 2).all(axis=0)
         reasons = dict.fromkeys(np.flatnonzero(is_flat).tolist(), f"variance of at most {self.min_variance:g}")
         reasons |= quality.faults(1 - filled, self.max_missing, self.max_dominance)
-        return Picks(all_but(np.arange(len(filled)), reasons), filled, "share of values present", "", reasons)
+        return Ranking(all_but(np.arange(len(filled)), reasons), filled, "share of values present", "", reasons)

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from tsselect.relevance.contest import Contest
-from tsselect.selectors.base import Picks, Selector, best_first
-from tsselect.selectors.checks import check_count
+from tsselect._utils.checks import check_count
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking, Selector, best_first
 
 
 @dataclass(eq=False, repr=False)
@@ -23,6 +23,6 @@ class RandomSelector(Selector):
     def check_params(self) -> None:
         check_count(self.top_k, "top_k")
 
-    def _pick(self, contest: Contest) -> Picks:
-        draws = np.random.default_rng(self.random_state).random(len(contest.features))
-        return Picks(best_first(draws)[: self.top_k], draws, "random draw", "not drawn")
+    def _rank(self, candidates: Candidates) -> Ranking:
+        draws = np.random.default_rng(self.random_state).random(len(candidates.features))
+        return Ranking(best_first(draws)[: self.top_k], draws, "random draw", "not drawn")

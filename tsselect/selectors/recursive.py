@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tsselect.panel.threads import model_map, thread_count
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import Design
-from tsselect.relevance.estimators import check_model, fit_model, is_linear
-from tsselect.selectors.base import Picks
-from tsselect.selectors.checks import check_number
+from tsselect._utils.checks import check_number
+from tsselect._utils.threads import model_map, thread_count
+from tsselect.models.design import Design
+from tsselect.models.estimators import check_model, fit_model, is_linear
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking
 from tsselect.selectors.elimination import Stage, eliminate, last_scores, shrinking_sizes
-from tsselect.selectors.validated import ValidatedSelector, with_given
+from tsselect.selectors.validated import ValidatedSelector, with_forced
 
 
 @dataclass(eq=False, repr=False)
@@ -33,30 +33,30 @@ class RecursiveSelector(ValidatedSelector):
         check_number(self.step, "step", 0.001, np.inf)
         check_model(self.model)
 
-    def _pick(self, contest: Contest) -> Picks:
-        design, n = self._design(contest, is_linear(self.model)), len(contest.features)
+    def _rank(self, candidates: Candidates) -> Ranking:
+        design, n = self._design(candidates, is_linear(self.model)), len(candidates.features)
         top_k, steps = self.top_k, {}
         if top_k is None:
             sizes = shrinking_sizes(n, 1, self.step)
             by_fold = model_map(
-                lambda fold: self._eliminate(contest, sizes, fold.train, fold.test)[1],
+                lambda fold: self._eliminate(candidates, sizes, fold.train, fold.test)[1],
                 self._folds(design)[::-1],  # the longest first, so that the threads end together
-                contest.blocks.threads,
+                candidates.blocks.threads,
             )
             errors = np.mean(by_fold, axis=0)
             top_k, steps = sizes[::-1][np.argmin(errors[::-1])], {"k": sizes, "error": errors.tolist()}
-        stages, _ = self._eliminate(contest, shrinking_sizes(n, max(1, top_k), self.step), design, None)
-        return Picks(
+        stages, _ = self._eliminate(candidates, shrinking_sizes(n, max(1, top_k), self.step), design, None)
+        return Ranking(
             stages[-1].members[:top_k], last_scores(stages), "importance when last fitted", "eliminated", steps=steps
         )
 
     def _eliminate(
-        self, contest: Contest, sizes: list[int], train: Design, test: Design | None
+        self, candidates: Candidates, sizes: list[int], train: Design, test: Design | None
     ) -> tuple[list[Stage], list[float]]:
         errors = []
 
         def importances(members: np.ndarray) -> np.ndarray:
-            columns = with_given(members, contest)
+            columns = with_forced(members, candidates)
             model = fit_model(self.model, train.columns(columns), thread_count(self.n_jobs), self.random_state)
             if test is not None:
                 errors.append(float(abs(model.predict(test.columns(columns)) - test.y).mean()))

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from tsselect._utils.checks import check_count, check_number
 from tsselect.kernels.aggregation import aggregate, aggregation_mode
-from tsselect.relevance.contest import Contest
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance
-from tsselect.selectors.base import Picks, all_but, best_first
-from tsselect.selectors.checks import check_count, check_number
+from tsselect.selectors.base import Ranking, all_but, best_first
 from tsselect.selectors.with_table import TableSelector
 
 _DEFAULT_TOP_K = 20
@@ -40,24 +40,24 @@ class RelevanceSelector(TableSelector):
     def _mode(self) -> str:
         return aggregation_mode(self.relevance_aggregation_mode, "relevance_aggregation_mode")
 
-    def _pick(self, contest: Contest) -> Picks:
-        relevance = self._table().measure(contest)
-        scores = relevance.score(self._mode())
+    def _rank(self, candidates: Candidates) -> Ranking:
+        relevance = self._table().measure(candidates)
+        scores = relevance.aggregate(self._mode())
         reasons: dict[int, str] = {}
         untested: set[int] = set()
         if self.threshold is not None:
             misses = np.flatnonzero(~self._meets(self.threshold, relevance, scores))
             reasons |= dict.fromkeys(misses.tolist(), f"does not meet the threshold of {self.threshold:g}")
         if self.fdr is not None:
-            from tsselect.relevance.significance import assess
+            from tsselect.selectors.p_values import assess
 
-            q = assess(contest, self.fdr).q
+            q = assess(candidates, self.fdr).q
             reasons |= {at: f"not significant (q = {q[at]:.2g})" for at in np.flatnonzero(q > self.fdr).tolist()}
             untested = set(np.flatnonzero(np.isnan(q)).tolist())
         top_k = _DEFAULT_TOP_K if (self.top_k, self.threshold, self.fdr) == (None, None, None) else self.top_k
         order = all_but(best_first(scores), reasons)[:top_k]
         reasons |= dict.fromkeys(untested.intersection(order.tolist()), "not tested, so kept")
-        return Picks(order, scores, relevance.unit, f"not in the top {top_k}", reasons, relevance)
+        return Ranking(order, scores, relevance.unit, f"not in the top {top_k}", reasons, relevance)
 
     def _meets(self, threshold: float, relevance: Relevance, scores: np.ndarray) -> np.ndarray:
         if self.relevance_table is None or self.relevance_table.greater_is_better:

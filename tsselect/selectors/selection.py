@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FILE_FORMAT, FILE_VERSION = "tsselect-selection", 1
+_RENAMED_SINCE_0_1 = {"strength": "segment_scores", "strength_unit": "segment_unit"}
 
 
 @dataclass(eq=False, repr=False)
@@ -23,12 +24,12 @@ class Selection:
 
     method: str
     features: list[str]  # in pick order
-    passed_through: list[str]  # kept without competing: segment codes, and columns outside the contest
+    passed_through: list[str]  # kept without competing: segment codes, and columns outside the selection
     candidates: list[str]  # the features that could be judged
     segments: list[Hashable]
     table: np.ndarray  # segments x candidates, in the relevance table's own unit
-    strength: np.ndarray  # the same, as greater-is-better numbers in `strength_unit`
-    strength_unit: str
+    segment_scores: np.ndarray  # the same, as greater-is-better numbers in `segment_unit`
+    segment_unit: str
     scores: np.ndarray  # per candidate, greater is better, in `unit`
     unit: str
     reasons: dict[str, str]  # for all but the candidates that `default_reason` covers
@@ -38,6 +39,9 @@ class Selection:
     stand_ins: dict[str, list[str]] = field(default_factory=dict)
     arguments: dict[str, str] = field(default_factory=dict)  # of the selector
     version: str = __version__
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({_RENAMED_SINCE_0_1.get(name, name): value for name, value in state.items()})
 
     @property
     def kept(self) -> list[str]:
@@ -87,8 +91,8 @@ class Selection:
         if kind == "scores":
             return selection_plots.scores(self.to_frame(), self.unit, self.method)
         if kind == "heatmap":
-            strength = pd.DataFrame(self.strength, self.segments, self.candidates)
-            return selection_plots.heatmap(strength, self.features, self.strength_unit, self.method)
+            by_segment = pd.DataFrame(self.segment_scores, self.segments, self.candidates)
+            return selection_plots.heatmap(by_segment, self.features, self.segment_unit, self.method)
         if kind == "validation":
             return selection_plots.validation(self.path, len(self.features), self.method)
         if kind == "weights":
@@ -97,7 +101,7 @@ class Selection:
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         """The versioned text that `FixedSelector.load` reads, also written to `path` if given."""
-        from tsselect.report.writing import write_text
+        from tsselect._utils.writing import write_text
 
         details = self.to_frame().reset_index().astype(object)
         document = {

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from tsselect._utils.checks import check_choice, check_number
+from tsselect._utils.threads import model_map
 from tsselect.kernels.least_squares import Adding, Removing
-from tsselect.panel.threads import model_map
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.estimators import check_model, fit_model, is_linear
-from tsselect.relevance.validation import Fold
-from tsselect.selectors.base import Picks, best_first
-from tsselect.selectors.checks import check_choice, check_number
+from tsselect.models.estimators import check_model, fit_model, is_linear
+from tsselect.models.validation import Fold
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking, best_first
 from tsselect.selectors.validated import ValidatedSelector
 
 
@@ -34,9 +34,9 @@ class SequentialSelector(ValidatedSelector):
         check_number(self.tol, "tol", 0, 1)
         check_model(self.model)
 
-    def _pick(self, contest: Contest) -> Picks:
-        forward, n = self.direction == "forward", len(contest.features)
-        searches, names = self._searches(contest, forward), contest.names
+    def _rank(self, candidates: Candidates) -> Ranking:
+        forward, n = self.direction == "forward", len(candidates.features)
+        searches, names = self._searches(candidates, forward), candidates.names
         error = np.mean([search.error() for search in searches])
         left, errors, worth = np.arange(n), [], np.zeros(n)
         moved: list[int] = []
@@ -55,7 +55,7 @@ class SequentialSelector(ValidatedSelector):
             error, left = after[best], np.delete(left, best)
             errors.append(float(error))
         sizes = [step + 1 if forward else n - step - 1 for step in range(len(moved))]
-        return Picks(
+        return Ranking(
             np.array(moved, dtype=int) if forward else left[best_first(worth[left])],
             worth,
             "fall in validation error",
@@ -63,17 +63,17 @@ class SequentialSelector(ValidatedSelector):
             steps={"k": sizes, "feature": [names[at] for at in moved], "error": errors} if moved else {},
         )
 
-    def _searches(self, contest: Contest, forward: bool) -> list[Any]:
-        design = self._design(contest, linear=self.model is None or is_linear(self.model))
+    def _searches(self, candidates: Candidates, forward: bool) -> list[Any]:
+        design = self._design(candidates, linear=self.model is None or is_linear(self.model))
         searches: list[Any]
         if self.model is None:
             folds = self._grams(design.filled(), design)[:-1]
             searches = [(Adding if forward else Removing)(grams) for grams in folds]
         else:
-            searches = [_Refitting(self, fold, forward, contest.blocks.threads) for fold in self._folds(design)]
-        for given in range(len(contest.features), design.x.shape[1] if forward else 0):
+            searches = [_Refitting(self, fold, forward, candidates.blocks.threads) for fold in self._folds(design)]
+        for forced in range(len(candidates.features), design.x.shape[1] if forward else 0):
             for search in searches:
-                search.apply(given)
+                search.apply(forced)
         return searches
 
 

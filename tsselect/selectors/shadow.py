@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tsselect.panel.threads import model_map, thread_count
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import Design, build_design
-from tsselect.relevance.estimators import check_model, fit_model, is_linear
-from tsselect.selectors.base import Picks, Selector, best_first
-from tsselect.selectors.checks import check_count, check_number
+from tsselect._utils.checks import check_count, check_number
+from tsselect._utils.threads import model_map, thread_count
+from tsselect.models.design import Design
+from tsselect.models.estimators import check_model, fit_model, is_linear
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking, Selector, best_first
 
 _LEAST_SHADOWS = 30
 _PIECES = 8
@@ -36,15 +36,13 @@ class ShadowSelector(Selector):
         check_number(self.min_wins, "min_wins", 0, 1)
         check_count(self.max_rows, "max_rows", least=100, optional=True)
 
-    def _pick(self, contest: Contest) -> Picks:
-        design = build_design(
-            contest,
-            contest.features,
+    def _rank(self, candidates: Candidates) -> Ranking:
+        design = candidates.design(
             linear=is_linear(self.model),
             max_rows=self.max_rows,
             random_state=self.random_state,
         )
-        n = len(contest.features)
+        n = len(candidates.features)
 
         def contend(seed: np.random.SeedSequence) -> tuple[np.ndarray, np.ndarray]:
             shadowed = _with_shadows(design, np.random.default_rng(seed))
@@ -52,10 +50,10 @@ class ShadowSelector(Selector):
             return importances[:n], importances[:n] > importances[n:].max()
 
         seeds = np.random.SeedSequence(self.random_state).spawn(self.n_rounds)
-        importance, wins = np.mean(model_map(contend, seeds, contest.blocks.threads), axis=0)
+        importance, wins = np.mean(model_map(contend, seeds, candidates.blocks.threads), axis=0)
         order = best_first(importance)
         reasons = {at: f"beat every shadow in {share:.0%} of the rounds" for at, share in enumerate(wins)}
-        return Picks(order[wins[order] >= self.min_wins], importance, "importance", "", reasons)
+        return Ranking(order[wins[order] >= self.min_wins], importance, "importance", "", reasons)
 
 
 def _with_shadows(design: Design, random: np.random.Generator) -> Design:

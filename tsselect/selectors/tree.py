@@ -3,11 +3,11 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import MAX_ROWS, build_design
-from tsselect.relevance.estimators import check_model, fit_model, is_linear
-from tsselect.selectors.base import Picks, Selector, best_first
-from tsselect.selectors.checks import check_count
+from tsselect._utils.checks import check_count
+from tsselect.models.design import MAX_ROWS
+from tsselect.models.estimators import check_model, fit_model, is_linear
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.base import Ranking, Selector, best_first
 
 
 @dataclass(eq=False, repr=False)
@@ -29,13 +29,11 @@ class TreeSelector(Selector):
         check_count(self.max_rows, "max_rows", least=100, optional=True)
         check_model(self.model)
 
-    def _pick(self, contest: Contest) -> Picks:
-        design = build_design(
-            contest,
-            contest.features,
+    def _rank(self, candidates: Candidates) -> Ranking:
+        design = candidates.design(
             linear=is_linear(self.model),
             max_rows=self.max_rows,
             random_state=self.random_state,
         )
-        importances = fit_model(self.model, design, contest.blocks.threads, self.random_state).importances()
-        return Picks(best_first(importances)[: self.top_k], importances, "importance", f"not in the top {self.top_k}")
+        importances = fit_model(self.model, design, candidates.blocks.threads, self.random_state).importances()
+        return Ranking(best_first(importances)[: self.top_k], importances, "importance", f"not in the top {self.top_k}")

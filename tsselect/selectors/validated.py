@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsselect._utils.checks import check_count
 from tsselect.kernels.least_squares import Grams, fold_grams
-from tsselect.relevance.contest import Contest
-from tsselect.relevance.design import MAX_ROWS, Design, build_design
-from tsselect.relevance.validation import N_FOLDS, Fold, require_folds, time_blocks, time_folds
+from tsselect.models.design import MAX_ROWS, Design
+from tsselect.models.validation import N_FOLDS, Fold, require_folds, time_blocks, time_folds
+from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.base import Selector
-from tsselect.selectors.checks import check_count
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -28,10 +28,10 @@ class ValidatedSelector(Selector):
         check_count(self.n_folds, "n_folds", least=1)
         check_count(self.max_rows, "max_rows", least=100, optional=True)
 
-    def _design(self, contest: Contest, linear: bool) -> Design:
-        """The contest's features, then the given ones, which belong in every model that is tried."""
-        features = np.concatenate([contest.features, contest.given])
-        return build_design(contest, features, linear=linear, max_rows=self.max_rows, random_state=self.random_state)
+    def _design(self, candidates: Candidates, linear: bool) -> Design:
+        """The candidates, then the forced ones, which belong in every model that is tried."""
+        features = np.concatenate([candidates.features, candidates.forced])
+        return candidates.design(features, linear=linear, max_rows=self.max_rows, random_state=self.random_state)
 
     def _folds(self, design: Design) -> list[Fold]:
         folds = time_folds(design, self.horizon, self.n_folds)
@@ -44,6 +44,6 @@ class ValidatedSelector(Selector):
         return fold_grams(x, design.y, design.time, blocks)
 
 
-def with_given(columns: np.ndarray, contest: Contest) -> np.ndarray:
+def with_forced(columns: np.ndarray, candidates: Candidates) -> np.ndarray:
     """Columns of a `_design`."""
-    return np.concatenate([columns, len(contest.features) + np.arange(len(contest.given))])
+    return np.concatenate([columns, len(candidates.features) + np.arange(len(candidates.forced))])

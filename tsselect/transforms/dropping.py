@@ -1,6 +1,5 @@
 """A transform that removes columns, and gives them back so that earlier transforms can be inverted."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -10,7 +9,8 @@ import pandas as pd
 from etna.datasets import TSDataset
 from etna.transforms import Transform
 
-from tsselect.panel.names import listed
+from tsselect._utils.names import listed
+from tsselect._utils.warn import warn
 from tsselect.panel.wide import TARGET, dataset_features, dataset_frame, last_values
 from tsselect.transforms.config import PlainConfig
 
@@ -52,10 +52,9 @@ class DroppingTransform(PlainConfig, Transform):
         short = [name for name, gaps in zip(features, missing[1:], strict=True) if gaps.any()]
         # Past the training data, a known target means later history, not a forecast; unless an imputer filled it.
         if short and (missing[0].all() or missing[1:].all(axis=1).any()):
-            warnings.warn(
+            warn(
                 f"Selected features are missing over the forecast horizon: {listed(short)}. "
-                "A lag must be at least as long as the horizon, and a regressor must be known that far ahead.",
-                stacklevel=4,
+                "A lag must be at least as long as the horizon, and a regressor must be known that far ahead."
             )
 
     def _drop(self, ts: TSDataset) -> TSDataset:

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 from etna.distributions import BaseDistribution, CategoricalDistribution
 
 from tsselect.kernels.aggregation import MODES
-from tsselect.relevance.design import MAX_ROWS
-from tsselect.relevance.estimators import NAMED_MODELS, named_model
+from tsselect.models.design import MAX_ROWS
+from tsselect.models.estimators import NAMED_MODELS, named_model
 from tsselect.selectors.auto import AutoSelector
 from tsselect.selectors.base import Selector
 from tsselect.selectors.gale_shapley import GaleShapleySelector

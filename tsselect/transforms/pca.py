@@ -1,6 +1,5 @@
 """Principal components in place of the features."""
 
-import warnings
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
@@ -8,13 +7,14 @@ import pandas as pd
 from etna.datasets import TSDataset
 from etna.distributions import BaseDistribution
 
+from tsselect._utils.checks import check_count
+from tsselect._utils.names import listed
+from tsselect._utils.threads import thread_count
+from tsselect._utils.warn import warn
 from tsselect.kernels.components import principal_axes, project
-from tsselect.panel.names import listed
 from tsselect.panel.panel import Panel
-from tsselect.panel.threads import thread_count
 from tsselect.panel.wide import dataset_features, from_dataset
-from tsselect.relevance.contest import SEGMENT_CODE, open_contest
-from tsselect.selectors.checks import check_count
+from tsselect.relevance.candidates import SEGMENT_CODE, screen
 from tsselect.transforms.dropping import DroppingTransform
 from tsselect.transforms.roles import FeatureNames, assign_roles, normalise_names
 from tsselect.transforms.selection import top_k_range
@@ -46,13 +46,13 @@ class PCATransform(DroppingTransform):
     def fit(self, ts: TSDataset) -> "PCATransform":
         roles = assign_roles(ts, self.features_to_use)
         panel = from_dataset(ts, roles.candidates, thread_count())
-        contest = open_contest(panel)
-        contest.require_evidence()
-        features = np.array([at for at in contest.features if _is_numeric(panel, at)], dtype=np.int64)
+        candidates = screen(panel)
+        candidates.require_evidence()
+        features = np.array([at for at in candidates.features if _is_numeric(panel, at)], dtype=np.int64)
         if not len(features):
             raise ValueError("PCATransform found no numeric feature that varies.")
         inputs = [panel.features[at] for at in features]
-        unusable = [name for name, reason in contest.excluded.items() if reason != SEGMENT_CODE]
+        unusable = [name for name, reason in candidates.excluded.items() if reason != SEGMENT_CODE]
         dropped = [*inputs, *unusable, *roles.unknown]
         values, known = _values(panel, features), np.isfinite(panel.target)
         mean, scale, axes, shares = principal_axes(values if known.all() else values[:, known], self.standardize)
@@ -62,9 +62,7 @@ class PCATransform(DroppingTransform):
             raise ValueError(f"The dataset already has {listed(taken)}. Choose another out_column.")
         unknown = sorted(set(inputs) - set(ts.regressors))
         if 0 < len(unknown) < len(inputs):
-            warnings.warn(
-                f"Models will ignore the components: {listed(unknown)} is not known in advance.", stacklevel=2
-            )
+            warn(f"Models will ignore the components: {listed(unknown)} is not known in advance.")
         self.inputs_, self.outputs_, self.mean_, self.scale_ = inputs, outputs, mean, scale
         self.components_, self.explained_variance_ratio_ = axes[:count], shares[:count]
         self.known_in_advance_ = not unknown

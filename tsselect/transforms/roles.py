@@ -1,12 +1,12 @@
 """Which of a dataset's columns a transform works on."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from etna.datasets import TSDataset
 
-from tsselect.panel.names import listed, require_names
+from tsselect._utils.names import listed, require_names
+from tsselect._utils.warn import warn
 from tsselect.panel.wide import TARGET, dataset_features
 
 FeatureNames = str | Iterable[str]
@@ -41,9 +41,8 @@ def assign_roles(ts: TSDataset, features_to_use: FeatureNames, known_only: bool 
     known = [name for name in features if name in regressors and known_only]
     unknown = [name for name in features if name not in regressors] if known else []
     if unknown:
-        warnings.warn(
+        warn(
             f"Dropping {listed(unknown)}: not known in advance, so ETNA's models would ignore them. "
-            "Lag them, list them in known_future, or name them in features_to_use.",
-            stacklevel=3,
+            "Lag them, list them in known_future, or name them in features_to_use."
         )
     return Roles(known or features, [], unknown)

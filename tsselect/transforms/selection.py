@@ -6,7 +6,7 @@ from typing import Any
 from etna.datasets import TSDataset
 from etna.distributions import BaseDistribution, IntDistribution
 
-from tsselect.panel.threads import thread_count
+from tsselect._utils.threads import thread_count
 from tsselect.panel.wide import from_dataset
 from tsselect.selectors.base import Selector
 from tsselect.selectors.fixed import FixedSelector
@@ -35,9 +35,9 @@ class SelectingTransform(DroppingTransform):
     def fit(self, ts: TSDataset) -> "SelectingTransform":
         selector = self._selector()
         roles = assign_roles(ts, self.features_to_use, known_only=not isinstance(selector, FixedSelector))
-        given = sorted(set(roles.outside) & set(ts.regressors))
-        panel = from_dataset(ts, [*roles.candidates, *given], thread_count(selector.n_jobs))
-        selection = selector.select(panel, panel.positions(given))
+        forced = sorted(set(roles.outside) & set(ts.regressors))
+        panel = from_dataset(ts, [*roles.candidates, *forced], thread_count(selector.n_jobs))
+        selection = selector.select(panel, panel.positions(forced))
         selection.passed_through += roles.outside
         selection.reasons |= dict.fromkeys(roles.outside, "outside features_to_use")
         selection.reasons |= dict.fromkeys(roles.unknown, "not known in advance")

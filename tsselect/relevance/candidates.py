@@ -1,28 +1,29 @@
 """Which features can be judged, on which segments' evidence. Every method starts here."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from tsselect._utils.names import listed
+from tsselect._utils.warn import warn
 from tsselect.kernels import scan
-from tsselect.panel.names import listed
+from tsselect.models.design import MIN_SHARE, Design, build_design
 from tsselect.panel.panel import Block, Blocks, Kernel, Panel
 
 MIN_ROWS = 8
-MIN_SHARE = 0.1  # of the segment's rows: fewer values can be lucky, and would cost a model its history
 SEGMENT_CODE = "constant within each segment"
 CONSTANT = "constant"
 
 
 @dataclass
-class Contest:
+class Candidates:
     """The features that compete. Arrays are segments x `features`, with NaN in `r` where a cell is no evidence."""
 
     blocks: Blocks
     features: np.ndarray
-    given: np.ndarray  # features that the model gets in any case
+    forced: np.ndarray  # features that the model gets in any case
     r: np.ndarray
     rows: np.ndarray
     labels: np.ndarray
@@ -35,7 +36,7 @@ class Contest:
         return [self.blocks.features[feature] for feature in self.features.tolist()]
 
     @property
-    def judged(self) -> np.ndarray:
+    def has_evidence(self) -> np.ndarray:
         return ~np.isnan(self.r)
 
     @property
@@ -45,13 +46,17 @@ class Contest:
             raise TypeError("This method needs the data in memory. Call .compute() on it, or on some of its segments.")
         return self.blocks
 
-    def only(self, columns: np.ndarray) -> "Contest":
+    def only(self, columns: np.ndarray) -> "Candidates":
         r, rows, labels = self.r[:, columns], self.rows[:, columns], self.labels[:, columns]
         return replace(self, features=self.features[columns], r=r, rows=rows, labels=labels)
 
     def cells(self, kernel: Kernel) -> np.ndarray:
         """A kernel's segments x features, with NaN where there is no evidence."""
-        return np.where(self.judged, self.blocks.by_segment(kernel, self.features), np.nan)
+        return np.where(self.has_evidence, self.blocks.by_segment(kernel, self.features), np.nan)
+
+    def design(self, features: np.ndarray | None = None, **options: Any) -> Design:
+        """Of the candidates, or of other `features` of the panel. `options` go to `build_design`."""
+        return build_design(self.panel, self.segment_rows, self.features if features is None else features, **options)
 
     def spread(self, most: int) -> np.ndarray:
         """A mask of up to `most` evenly spaced segments that give evidence."""
@@ -68,15 +73,15 @@ class Contest:
             )
 
 
-def open_contest(blocks: Blocks, given: Sequence[int] | np.ndarray = ()) -> Contest:
-    """Scan the panel. All of its features but the `given` ones are candidates."""
+def screen(blocks: Blocks, forced: Sequence[int] | np.ndarray = ()) -> Candidates:
+    """Scan the panel. All of its features but the `forced` ones are candidates."""
     names = blocks.features
     layers = blocks.by_segment(_scan_block, np.arange(len(names)))
     target_r, target_count, target_infinities = layers[-3:, :, 0] if names else np.zeros((3, len(blocks.segments)))
     infinite = [names[feature] for feature in np.flatnonzero(layers[scan.INFINITE].any(axis=0))]
     infinite += ["target"] if target_infinities.any() else []
     if infinite:
-        warnings.warn(f"Infinite values in {listed(infinite)} are treated as missing.", stacklevel=2)
+        warn(f"Infinite values in {listed(infinite)} are treated as missing.")
 
     target_rows = np.where(np.isnan(target_r), 0, target_count)
     min_rows = int(np.clip(target_rows.max(), 3, MIN_ROWS))  # where all segments are short, they are all there is
@@ -86,19 +91,19 @@ def open_contest(blocks: Blocks, given: Sequence[int] | np.ndarray = ()) -> Cont
     r = np.where(enough & (labels < rows), layers[scan.R], np.nan)
 
     usable = ~np.isnan(r).all(axis=0)
-    is_given = np.zeros(len(names), dtype=bool)
-    is_given[np.asarray(given, dtype=np.int64)] = True
+    is_forced = np.zeros(len(names), dtype=bool)
+    is_forced[np.asarray(forced, dtype=np.int64)] = True
     excluded = {
         names[feature]: "dates or durations"
         if names[feature] in blocks.time_features
         else _reason(layers[:, :, feature], enough[:, feature])
-        for feature in np.flatnonzero(~usable & ~is_given)
+        for feature in np.flatnonzero(~usable & ~is_forced)
     }
     everything = np.arange(len(names))
-    contest = Contest(
-        blocks, everything, everything[usable & is_given], r, rows, labels, segment_rows, min_rows, excluded
+    candidates = Candidates(
+        blocks, everything, everything[usable & is_forced], r, rows, labels, segment_rows, min_rows, excluded
     )
-    return contest.only(np.flatnonzero(usable & ~is_given)) if segment_rows.any() else contest
+    return candidates.only(np.flatnonzero(usable & ~is_forced)) if segment_rows.any() else candidates
 
 
 def _reason(layers: np.ndarray, enough: np.ndarray) -> str:

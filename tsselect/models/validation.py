@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tsselect.relevance.design import Design
+from tsselect.models.design import Design
 
 N_FOLDS = 4
 VALIDATED_SHARE = 0.5  # of the history, in all blocks together, where the horizon allows

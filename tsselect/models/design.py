@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from tsselect._utils.threads import thread_map
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.scaling import AS_IS, CENTRE, SCALE, past_effects, standardise
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import read_only
-from tsselect.panel.threads import thread_map
-from tsselect.relevance.contest import MIN_SHARE, Contest
 
 MAX_ROWS = 50_000
+MIN_SHARE = 0.1  # of the segment's rows: fewer values can be lucky, and would cost a model its history
 _MAX_CELLS, _LEAST_ROWS = 10_000_000, 2_000  # a wide panel gets fewer rows
 MIN_SAMPLED_SEGMENTS = 200  # many short pieces say more about a panel than a few whole series
 
@@ -58,7 +58,8 @@ class Design:
 
 
 def build_design(
-    contest: Contest,
+    panel: Panel,
+    segment_rows: np.ndarray,
     features: np.ndarray,
     *,
     linear: bool = False,
@@ -66,23 +67,11 @@ def build_design(
     max_rows: int | None = MAX_ROWS,
     random_state: int | None = 0,
 ) -> Design:
-    """With `linear`, categories become numbers (their past effect on the target), and `x` is float64.
+    """From the segments whose `segment_rows` are not 0.
 
+    With `linear`, categories become numbers (their past effect on the target), and `x` is float64.
     Without `scale`, features are only centred, which keeps the linear relations between them exact.
     """
-    return sample_design(contest.panel, contest.segment_rows, features, linear, max_rows, random_state, scale)
-
-
-def sample_design(
-    panel: Panel,
-    segment_rows: np.ndarray,
-    features: np.ndarray,
-    linear: bool,
-    max_rows: int | None = MAX_ROWS,
-    random_state: int | None = 0,
-    scale: bool = True,
-) -> Design:
-    """From the segments whose `segment_rows` are not 0."""
     segments = np.flatnonzero(segment_rows)
     random = np.random.default_rng(random_state)
     share = 1.0

@@ -9,7 +9,7 @@ from tsselect.kernels import dependence
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.whitening import whitened_correlations
 from tsselect.panel.panel import Block
-from tsselect.relevance.contest import Contest
+from tsselect.relevance.candidates import Candidates
 
 _MOST_SEGMENTS = 1_000  # more add next to no power
 _CATEGORY_SEGMENTS = 100
@@ -19,40 +19,40 @@ _ECHO_Z = 4.5
 
 @dataclass
 class Significance:
-    """Per feature of the contest. p and q are NaN for a feature that was not tested."""
+    """Per feature. p and q are NaN for a feature that was not tested."""
 
     p: np.ndarray
     q: np.ndarray
     echoes_target: np.ndarray
 
 
-def assess(contest: Contest, alpha: float) -> Significance:
+def assess(candidates: Candidates, alpha: float) -> Significance:
     """The test filters out the target's memory, and with it most of what a lag has to offer. So for a feature
     made from the target's past, a small q stands, but one above `alpha` says nothing and is withheld.
     """
-    blocks, features = contest.blocks, contest.features
-    is_category = (contest.labels > 2).any(axis=0)
+    blocks, features = candidates.blocks, candidates.features
+    is_category = (candidates.labels > 2).any(axis=0)
     p, echoes = np.full(len(features), np.nan), np.zeros(len(features), dtype=bool)
     if is_category.any():
-        kernel = partial(_category_block, chosen=contest.spread(_CATEGORY_SEGMENTS))
-        p[is_category] = dependence.combine_p(contest.only(is_category).cells(kernel))
+        kernel = partial(_category_block, chosen=candidates.spread(_CATEGORY_SEGMENTS))
+        p[is_category] = dependence.combine_p(candidates.only(is_category).cells(kernel))
     if not is_category.all():
-        p[~is_category] = _numeric_p(contest, ~is_category)
+        p[~is_category] = _numeric_p(candidates, ~is_category)
     q = dependence.false_discovery_q(p)
     doubtful = (q > alpha) & ~is_category
     if doubtful.any():
-        kernel = partial(_echo_block, chosen=contest.spread(_ECHO_SEGMENTS))
+        kernel = partial(_echo_block, chosen=candidates.spread(_ECHO_SEGMENTS))
         echoes[doubtful] = aggregate(blocks.by_segment(kernel, features[doubtful]), "mean") > _ECHO_Z
     return Significance(np.where(echoes, np.nan, p), np.where(echoes, np.nan, q), echoes)
 
 
-def _numeric_p(contest: Contest, columns: np.ndarray) -> np.ndarray:
+def _numeric_p(candidates: Candidates, columns: np.ndarray) -> np.ndarray:
     """Two views, combined: some segment shows an effect; or all together show a weak one of the same sign."""
-    n_times = contest.blocks.n_times
-    kernel = partial(_numeric_block, chosen=contest.spread(_MOST_SEGMENTS), n_times=n_times)
-    results = [result for result in contest.blocks.map_blocks(kernel, contest.features[columns]) if len(result)]
+    n_times = candidates.blocks.n_times
+    kernel = partial(_numeric_block, chosen=candidates.spread(_MOST_SEGMENTS), n_times=n_times)
+    results = [result for result in candidates.blocks.map_blocks(kernel, candidates.features[columns]) if len(result)]
     each = dependence.combine_p(np.concatenate([result[n_times:] for result in results]))
-    if np.count_nonzero(contest.segment_rows) == 1:
+    if np.count_nonzero(candidates.segment_rows) == 1:
         return each
     together = dependence.mean_p(reduce(np.add, (result[:n_times] for result in results)))
     return dependence.combine_p(np.stack([each, together]))

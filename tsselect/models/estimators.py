@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from tsselect.relevance.booster import Booster, as_shares
-from tsselect.relevance.design import Design
+from tsselect.models.booster import Booster, as_shares
+from tsselect.models.design import Design
 
 NAMED_MODELS = ("catboost", "random_forest")
 _BOOSTING_LIBRARIES = ("catboost", "lightgbm", "xgboost")

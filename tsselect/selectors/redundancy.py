@@ -8,7 +8,7 @@ from numba import njit
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.correlation import Series, pair_correlations
 from tsselect.panel.panel import Block, Panel
-from tsselect.relevance.contest import Contest
+from tsselect.relevance.candidates import Candidates
 
 _LOOKAHEAD = 32  # likely picks whose correlations are measured in one pass over data that is not at hand
 _REMOTE_LOOKAHEAD = 256
@@ -17,20 +17,20 @@ _CROSS_SEGMENTS = 100  # at most; their 10,000 pairs settle an average, and the 
 
 
 class Redundancy:
-    """The `measure` of the MRMR search. It numbers the contest's features first, then the given ones."""
+    """The `measure` of the MRMR search. It numbers the candidates first, then the forced ones."""
 
-    def __init__(self, contest: Contest, mode: str, across_segments: bool):
-        self.contest, self.mode, self.across_segments = contest, mode, across_segments
-        self.features = np.concatenate([contest.features, contest.given])
+    def __init__(self, candidates: Candidates, mode: str, across_segments: bool):
+        self.candidates, self.mode, self.across_segments = candidates, mode, across_segments
+        self.features = np.concatenate([candidates.features, candidates.forced])
         self.columns: dict[int, np.ndarray] = {}
         if across_segments:
-            panel, chosen = contest.panel, np.flatnonzero(contest.spread(_CROSS_SEGMENTS))
+            panel, chosen = candidates.panel, np.flatnonzero(candidates.spread(_CROSS_SEGMENTS))
             held = max(2, _CACHED_GRID_CELLS // (len(chosen) * panel.n_times))
             self.series = lru_cache(maxsize=held)(lambda feature: Series(panel.grid(feature, chosen)))
 
     def __call__(self, pairs: np.ndarray, promise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if self.contest.blocks.is_resident:
-            redundancy, similarity = within_segments(self.contest, self.features[pairs], self.mode)
+        if self.candidates.blocks.is_resident:
+            redundancy, similarity = within_segments(self.candidates, self.features[pairs], self.mode)
         else:
             redundancy, similarity = self._looking_ahead(pairs, promise)
         if self.across_segments:
@@ -41,27 +41,27 @@ class Redundancy:
         """Reading the data costs more than correlating it, so each pass also serves the likely next picks."""
         needed = set(pairs[1].tolist()) - self.columns.keys()
         if needed:
-            width = _LOOKAHEAD if isinstance(self.contest.blocks, Panel) else _REMOTE_LOOKAHEAD
+            width = _LOOKAHEAD if isinstance(self.candidates.blocks, Panel) else _REMOTE_LOOKAHEAD
             if self.mode == "median":  # it keeps a value per segment and pair, which must stay below the data's size
-                width = min(width, int(self.contest.segment_rows.mean()) // 16)
+                width = min(width, int(self.candidates.segment_rows.mean()) // 16)
             ranked = np.argsort(-promise, kind="stable")[:width].tolist()
             references = sorted(needed | (set(ranked) - self.columns.keys()))
             candidates = np.arange(len(promise))
             grid = np.stack([np.tile(candidates, len(references)), np.repeat(references, len(candidates))])
             distinct, back = np.unique(np.sort(grid, axis=0), axis=1, return_inverse=True)
-            measured = np.stack(within_segments(self.contest, self.features[distinct], self.mode))[:, back.ravel()]
+            measured = np.stack(within_segments(self.candidates, self.features[distinct], self.mode))[:, back.ravel()]
             self.columns.update(zip(references, np.split(measured, len(references), axis=1), strict=True))
         return np.array([self.columns[reference][:, candidate] for candidate, reference in pairs.T.tolist()]).T.copy()
 
     def _across(self, candidate: int, reference: int) -> float:
         """Each segment of the candidate against every segment of the reference, then over the former."""
-        r = self.series(reference).correlations(self.series(candidate), self.contest.min_rows)
+        r = self.series(reference).correlations(self.series(candidate), self.candidates.min_rows)
         return float(aggregate(aggregate(abs(r), self.mode), self.mode))
 
 
-def within_segments(contest: Contest, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:
+def within_segments(candidates: Candidates, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:
     """|r| of each pair of the panel's features, aggregated by `mode` and as a mean."""
-    summaries = contest.blocks.map_blocks(partial(_summarise_block, mode=mode, min_rows=contest.min_rows), pairs)
+    summaries = candidates.blocks.map_blocks(partial(_summarise_block, mode=mode, min_rows=candidates.min_rows), pairs)
     total, count = reduce(np.add, (summary[:2] for summary in summaries))
     mean = total / np.where(count, count, np.nan)
     if mode == "mean":

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tsselect.relevance.design import Design
+from tsselect.models.design import Design
 
 ROUNDS = 60
 

@@ -1,0 +1,1 @@
+"""Design matrices, the default booster, users' estimators, and folds in time."""
