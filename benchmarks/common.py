@@ -2,17 +2,26 @@
 
 import argparse
 import re
+import sys
 import warnings
 from pathlib import Path
 from time import perf_counter
 
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from windows import catalog, load
+
 DOCS = Path(__file__).parent.parent / "docs"
+CACHE = DOCS.parent / ".benchmark-cache"
 
 
-def arguments(description, data=False):
+def arguments(description, data=False, peers=False):
     warnings.simplefilter("ignore")
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=data, help="the folder with catalog.json and the datasets")
+    if peers:
+        parser.add_argument("--peers", type=Path, help="a CSV of other methods' errors, by dataset")
     parser.add_argument("parts", nargs="*", help="run only these parts of the script")
     return parser.parse_args()
 
@@ -34,6 +43,26 @@ def best_seconds(function, prepare=lambda: None, budget=1.5):
         function() if argument is None else function(argument)
         times.append(perf_counter() - start)
     return min(times)
+
+
+def scored_folds(folder, score, names=(), folds=None):
+    """A row per dataset, fold and arm, from `score(data, fold)`. Each call has one core."""
+
+    def rows(name, fold):
+        warnings.simplefilter("ignore")
+        return [{"dataset": name, "fold": fold, "arm": arm, **row} for arm, row in score(load(folder, name), fold).items()]
+
+    tasks = [(name, fold) for name in names or catalog(folder) for fold in range(load(folder, name).n_folds)[:folds]]
+    found = pd.DataFrame([row for part in Parallel(-1)(delayed(rows)(*task) for task in tasks) for row in part])
+    CACHE.mkdir(exist_ok=True)
+    found.to_csv(CACHE / f"{Path(sys.argv[0]).stem}.csv", index=False)
+    return found
+
+
+def with_error(ratios):
+    """The geometric mean of ratios, with its standard error."""
+    logs = np.log(ratios.dropna())
+    return f"{np.exp(logs.mean()):.3f} ± {np.exp(logs.mean()) * logs.sem():.3f}"
 
 
 def seconds(value):

@@ -26,6 +26,18 @@ def _cores() -> int:
 
 
 @cache
+def _openmp() -> ThreadpoolController:
+    import sklearn.utils.extmath  # noqa: F401  (loads the OpenMP library that holds the limit)
+
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def _allowed() -> int:
+    """The cores, or fewer under OMP_NUM_THREADS or `threadpool_limits`."""
+    return max(1, min([_cores(), *(library.num_threads for library in _openmp().lib_controllers)]))
+
+
+@cache
 def _pool(workers: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, thread_name_prefix="tsselect")
 
@@ -50,10 +62,14 @@ def thread_count(n_jobs: int | None = None) -> int:
     if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
     # One thread also avoids OpenMP's hang in a process forked from one that has used it.
-    budget = getattr(_state, "budget", None) or (1 if multiprocessing.parent_process() else _cores())
+    budget = getattr(_state, "budget", None) or (1 if multiprocessing.parent_process() else _allowed())
     if n_jobs is None:
         return budget
     return min(int(n_jobs), budget) if n_jobs > 0 else max(1, budget + 1 + int(n_jobs))
+
+
+def is_limited() -> bool:
+    return thread_count() < _cores()
 
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:

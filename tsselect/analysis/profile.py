@@ -9,7 +9,7 @@ import pandas as pd
 from tsselect._utils.threads import thread_map
 from tsselect.analysis.data import read_data
 from tsselect.kernels.correlation import Series
-from tsselect.panel.panel import Panel
+from tsselect.panel.panel import Panel, in_memory
 from tsselect.panel.wide import is_dataset
 from tsselect.relevance.candidates import Candidates, screen
 from tsselect.relevance.linear import correlation_method
@@ -36,8 +36,8 @@ def profile(
     A row per feature: `type`, shares `missing` and `zero`, `distinct` values, `variance`, `rare_categories` (labels on
     under 1% of the rows), the `closest` other feature with its `correlation` within segments, and `warnings`.
     """
-    candidates = screen(read_data(ts, y, segment_col, time_col))
-    panel = candidates.panel
+    panel = in_memory(read_data(ts, y, segment_col, time_col))
+    candidates = screen(panel, uses_target=False)
     everything, rows = np.arange(len(panel.features)), len(panel.target)
     quality = Quality(panel, everything)
     distinct, rare = _count_values(panel)
@@ -59,7 +59,11 @@ def profile(
     faults = quality.faults(table["missing"].to_numpy(), MAX_MISSING, MAX_DOMINANCE)
     unknown = set(panel.features) - set(ts.regressors) if is_dataset(ts) else set()
     table["warnings"] = [
-        _warnings(row, candidates.excluded.get(row.Index) or faults.get(at), row.Index in unknown)
+        _warnings(
+            row,
+            candidates.excluded[row.Index].value if row.Index in candidates.excluded else faults.get(at),
+            row.Index in unknown,
+        )
         for at, row in enumerate(table.itertuples())
     ]
     return table
@@ -78,7 +82,7 @@ def plot_correlation(
 
     from tsselect.report.selection_plots import correlation_heatmap
 
-    matrix = _correlations(screen(read_data(ts, y, segment_col, time_col)), method)
+    matrix = _correlations(screen(read_data(ts, y, segment_col, time_col), uses_target=False), method)
     if len(matrix) < 2:
         raise ValueError("There is nothing to plot: fewer than two numeric features vary.")
     distances = 1 - matrix.abs().fillna(0).to_numpy()[np.triu_indices(len(matrix), 1)]

@@ -42,7 +42,10 @@ def significance_table(panel: Blocks, alpha: float) -> pd.DataFrame:
         {"p_value": found.p, "q_value": found.q, "reason": np.where(np.isnan(found.p), why_not, "")},
         index=candidates.names,
     ).reindex(pd.Index(sorted(panel.features), name="feature"))
-    table["reason"] = [candidates.excluded.get(name, reason) for name, reason in table["reason"].items()]
+    table["reason"] = [
+        candidates.excluded[name].value if name in candidates.excluded else reason
+        for name, reason in table["reason"].items()
+    ]
     q = table["q_value"]
     table.insert(2, "verdict", np.select([q <= alpha, q > alpha], ["significant", "not significant"], "not tested"))
     return table.sort_values("p_value", kind="stable")

@@ -1,14 +1,15 @@
 """Pearson correlation over the rows where both values are present."""
 
 import numpy as np
-from numba import njit
+
+from tsselect._utils.jit import compiled
 
 # Sums may be reordered into SIMD lanes, but NaN and inf must keep their meaning.
 REORDER = {"reassoc", "contract"}
 _TILE = 4096  # values of each row that stay in cache while all of its pairs are served
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER)
+@compiled(fastmath=REORDER)
 def _shifted_sums(
     x: np.ndarray, y: np.ndarray, x0: float, y0: float
 ) -> tuple[float, float, float, float, float, float]:
@@ -27,7 +28,7 @@ def _shifted_sums(
     return n, sx, sy, sxx, syy, sxy
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def pearson(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     """r and the rows it rests on; r is NaN if either side is constant.
 
@@ -42,7 +43,20 @@ def pearson(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     return _r(n, sx, sy, sxx, syy, sxy), n
 
 
-@njit(cache=True, nogil=True)
+@compiled
+def weighted_pearson(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    n = sx = sy = sxx = syy = sxy = 0.0
+    x0 = y0 = 0.0
+    for i in range(len(x)):
+        if np.isfinite(x[i]) and np.isfinite(y[i]):
+            x0, y0 = (x0, y0) if n else (x[i], y[i])
+            w, dx, dy = weights[i], x[i] - x0, y[i] - y0
+            n, sx, sy = n + w, sx + w * dx, sy + w * dy
+            sxx, syy, sxy = sxx + w * dx * dx, syy + w * dy * dy, sxy + w * dx * dy
+    return _r(n, sx, sy, sxx, syy, sxy)
+
+
+@compiled
 def _r(n: float, sx: float, sy: float, sxx: float, syy: float, sxy: float) -> float:
     x_spread, y_spread = sxx - sx * sx / n, syy - sy * sy / n
     if not (0 < x_spread < np.inf and 0 < y_spread < np.inf):
@@ -50,7 +64,7 @@ def _r(n: float, sx: float, sy: float, sxx: float, syy: float, sxy: float) -> fl
     return max(-1.0, min(1.0, (sxy - sx * sy / n) / (np.sqrt(x_spread) * np.sqrt(y_spread))))
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER)
+@compiled(fastmath=REORDER)
 def _sum_and_squares(x: np.ndarray, x0: float) -> tuple[float, float]:
     total = squares = 0.0
     for i in range(len(x)):
@@ -59,7 +73,7 @@ def _sum_and_squares(x: np.ndarray, x0: float) -> tuple[float, float]:
     return total, squares
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER)
+@compiled(fastmath=REORDER)
 def _products(values: np.ndarray, a: int, b: int, origin: int, first: int, last: int) -> float:
     total, a0, b0 = 0.0, values[a, origin], values[b, origin]
     for i in range(np.uint64(first), np.uint64(last)):  # unsigned, or the check for negative indices prevents SIMD
@@ -67,7 +81,7 @@ def _products(values: np.ndarray, a: int, b: int, origin: int, first: int, last:
     return total
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def pair_correlations(
     values: np.ndarray, left: np.ndarray, right: np.ndarray, offsets: np.ndarray, min_rows: int
 ) -> np.ndarray:

@@ -17,25 +17,39 @@ class Grams:
     train_rows: int
 
 
-def fold_grams(x: np.ndarray, y: np.ndarray, time: np.ndarray, blocks: list[tuple[int, int]]) -> list[Grams]:
-    """Each block against all rows before it, and last, all rows against themselves. Each row is multiplied once."""
+def fold_grams(
+    x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, splits: list[tuple[np.ndarray, np.ndarray]]
+) -> list[Grams]:
+    """Of each pair of masks and, last, of all rows against themselves. Expanding folds multiply each row once."""
 
     def moments(chosen: np.ndarray) -> np.ndarray:
         part = np.empty((x.shape[1] + 2, np.count_nonzero(chosen)))
         x.T.compress(chosen, axis=1, out=part[:-2])
         part[-2], part[-1] = y[chosen], 1
+        if weights is not None:
+            part *= np.sqrt(weights[chosen])
         return part @ part.T
 
     def centred(sums: np.ndarray, mean: np.ndarray) -> np.ndarray:
         return _eliminate(sums.copy(), -1, mean)[:-1, :-1]
 
-    grams, before = [], moments(time < blocks[0][0])
-    for start, stop in blocks:
-        block, mean = moments((time >= start) & (time < stop)), before[-1] / before[-1, -1]
-        grams.append(Grams(centred(before, mean), centred(block, mean) / block[-1, -1], int(before[-1, -1])))
-        before = before + block
-    whole = centred(before, before[-1] / before[-1, -1])
-    return [*grams, Grams(whole, whole / len(y), len(y))]
+    grams, nothing = [], np.zeros(len(y), dtype=bool)
+    summed, sums = nothing, moments(nothing)
+    for train, test in [*splits, (~nothing, nothing)]:
+        before = moments(train) if (summed & ~train).any() else sums + moments(train & ~summed)
+        block, mean = moments(test) if test.any() else before, before[-1] / before[-1, -1]
+        grams.append(Grams(centred(before, mean), centred(block, mean) / block[-1, -1], max(1, round(before[-1, -1]))))
+        summed, sums = (train, before) if (train & test).any() else (train | test, before + block)
+    return grams
+
+
+def refitted_error(grams: Grams, features: np.ndarray) -> float:
+    """The validation error of plain least squares on these features."""
+    chosen = np.append(features, -1)
+    train = grams.train[np.ix_(chosen, chosen)]
+    system = train[:-1, :-1] + _RIDGE * grams.train_rows * np.eye(len(features))
+    residual = np.append(np.linalg.solve(system, train[:-1, -1]), -1)
+    return float(residual @ grams.test[np.ix_(chosen, chosen)] @ residual)
 
 
 def _eliminate(gram: np.ndarray, column: int, weights: np.ndarray) -> np.ndarray:

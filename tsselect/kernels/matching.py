@@ -1,7 +1,8 @@
 """Stable matching of segments to features."""
 
 import numpy as np
-from numba import njit
+
+from tsselect._utils.jit import compiled
 
 
 def matching_rounds(scores: np.ndarray, count: int, use_rank: bool = False) -> np.ndarray:
@@ -16,7 +17,7 @@ def matching_rounds(scores: np.ndarray, count: int, use_rank: bool = False) -> n
     return _match(np.ascontiguousarray(scores), np.ascontiguousarray(preferences), count, use_rank)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _match(scores: np.ndarray, preferences: np.ndarray, count: int, use_rank: bool) -> np.ndarray:
     n_segments, n_features = scores.shape
     matches = np.empty((min(count, n_features), 3), dtype=np.int64)

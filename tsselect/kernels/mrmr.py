@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-DUPLICATE = 0.99
+from tsselect._utils.jit import compiled
+from tsselect.kernels.chance import is_copy
+
 _FIRST_BATCH = 2
 
 # (candidate, reference) pairs as a 2 x n array, and each candidate's best possible score
@@ -23,12 +24,21 @@ class Search:
 
 
 def search(
-    relevance: np.ndarray, count: int, n_forced: int, measure: Measure, floor: float, product: bool, zeros_last: bool
+    relevance: np.ndarray,
+    count: int,
+    n_forced: int,
+    measure: Measure,
+    floor: float,
+    product: bool,
+    zeros_last: bool,
+    target_r: np.ndarray,
+    rows: float,
 ) -> Search:
     """Pick `count` candidates. References from `len(relevance)` on are the forced features, kept from the start.
 
     Redundancy only grows as references are added, so a score from fewer references is an upper bound, and a
-    candidate is brought up to date only while that bound could still win.
+    candidate is brought up to date only while that bound could still win. `target_r` is each feature's |r| with
+    the target on so many `rows`, which tells a near copy from a feature that is only alike.
     """
     n, count = len(relevance), min(count, len(relevance))
     references = np.concatenate([n + np.arange(n_forced), np.zeros(count, dtype=np.int64)])
@@ -37,7 +47,7 @@ def search(
     progress = np.array([n_forced, _FIRST_BATCH])
     pairs, redundancy, similarity = np.empty((2, 0), dtype=np.int64), np.empty(0), np.empty(0)
     while True:
-        _absorb(pairs, redundancy, similarity, total, seen, duplicate_of, floor, product)
+        _absorb(pairs, redundancy, similarity, total, seen, duplicate_of, floor, product, target_r, rows)
         pairs = _advance(
             relevance, references, total, seen, duplicate_of, bound, path, progress, floor, product, zeros_last
         )
@@ -46,7 +56,7 @@ def search(
         redundancy, similarity = measure(pairs, bound)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _absorb(
     pairs: np.ndarray,
     redundancy: np.ndarray,
@@ -56,17 +66,21 @@ def _absorb(
     duplicate_of: np.ndarray,
     floor: float,
     product: bool,
+    target_r: np.ndarray,
+    rows: float,
 ) -> None:
     for pair in range(pairs.shape[1]):
         candidate = pairs[0, pair]
         value = redundancy[pair] if redundancy[pair] > floor else floor
         total[candidate] = max(total[candidate], value) if product else total[candidate] + value
         seen[candidate] += 1
-        if similarity[pair] >= DUPLICATE and duplicate_of[candidate] < 0:
+        if duplicate_of[candidate] < 0 and is_copy(
+            similarity[pair], target_r[candidate], target_r[pairs[1, pair]], rows
+        ):
             duplicate_of[candidate] = pairs[1, pair]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _advance(
     relevance: np.ndarray,
     references: np.ndarray,
@@ -111,7 +125,7 @@ def _advance(
     return np.empty((2, 0), dtype=np.int64)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _stale_pairs(
     references: np.ndarray, seen: np.ndarray, bound: np.ndarray, best_exact: float, progress: np.ndarray
 ) -> np.ndarray:

@@ -1,9 +1,9 @@
 """Mutual information from nearest neighbours (Kraskov, Stögbauer and Grassberger's first estimator)."""
 
 import numpy as np
-from numba import njit
 from scipy.special import digamma
 
+from tsselect._utils.jit import compiled
 from tsselect.kernels.rank_tests import present_pairs
 
 NEIGHBOURS = 3
@@ -38,13 +38,13 @@ def mutual_information(
     return np.maximum(out, 0)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _spaced(x: np.ndarray, y: np.ndarray, jitter: np.ndarray, is_category: bool) -> np.ndarray:
     x = x - x[0]
     return x * _LABEL_DISTANCE if is_category else x * (y.std() / max(x.std(), 1e-300)) + jitter[: len(x)]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _estimate(x: np.ndarray, y: np.ndarray, by_x: np.ndarray, psi: np.ndarray) -> float:
     """`y` is sorted, so each row's neighbours are found by walking outwards from it."""
     n = len(x)
@@ -69,7 +69,7 @@ def _estimate(x: np.ndarray, y: np.ndarray, by_x: np.ndarray, psi: np.ndarray) -
     return psi[n] + psi[NEIGHBOURS] - total / n
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _closer_than(ordered: np.ndarray, at: int, radius: float) -> int:
     """The values strictly within `radius` of `ordered[at]`, itself included."""
     count = 1

@@ -1,8 +1,9 @@
 """Kendall, Kolmogorov-Smirnov and Kruskal-Wallis tests of many features against one target, as log p."""
 
 import numpy as np
-from numba import njit
 from scipy import special
+
+from tsselect._utils.jit import compiled
 
 _NONE, _KENDALL, _KRUSKAL, _SMIRNOV_EXACT, _SMIRNOV_LARGE = range(5)
 _LARGEST_EXACT_SAMPLE = 10_000  # where scipy, and so tsfresh, changes to the asymptotic distribution
@@ -11,15 +12,23 @@ _RUN = 16
 
 
 def log_p_values(
-    values: np.ndarray, rows: np.ndarray, categories: np.ndarray, target: np.ndarray, offsets: np.ndarray
+    values: np.ndarray,
+    rows: np.ndarray,
+    categories: np.ndarray,
+    target: np.ndarray,
+    offsets: np.ndarray,
+    clustering: np.ndarray | float = 1.0,
 ) -> np.ndarray:
-    """Segments x features. The test follows the number of distinct values that a feature has in the segment."""
+    """Segments x features. The test follows the number of distinct values that a feature has in the segment.
+
+    `clustering` is the design effect of labels that come in runs, by which Kruskal-Wallis overstates.
+    """
     test, statistic, size, exact = _statistics(values, rows, categories, target, offsets)
     log_p = np.full(test.shape, np.nan)
     chosen = test == _KENDALL
     log_p[chosen] = np.log(2) + special.log_ndtr(-abs(statistic[chosen]))
     chosen = test == _KRUSKAL
-    log_p[chosen] = log_chi2_tail(statistic[chosen], size[chosen])
+    log_p[chosen] = log_chi2_tail((statistic / clustering)[chosen], size[chosen])
     chosen = test == _SMIRNOV_LARGE
     if chosen.any():
         from scipy.stats import kstwo
@@ -43,7 +52,7 @@ def log_chi2_tail(statistic: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     return log_p
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _statistics(
     values: np.ndarray, rows: np.ndarray, categories: np.ndarray, target: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
@@ -74,7 +83,7 @@ def _statistics(
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def present_pairs(feature: np.ndarray, target: np.ndarray, order: np.ndarray, x: np.ndarray, y: np.ndarray) -> int:
     """Copy the rows of `order` that have both values to the start of `x` and `y`, and count them."""
     n = 0
@@ -85,7 +94,7 @@ def present_pairs(feature: np.ndarray, target: np.ndarray, order: np.ndarray, x:
     return n
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def tie_end(ordered: np.ndarray, start: int) -> int:
     stop = start + 1
     while stop < len(ordered) and ordered[stop] == ordered[start]:
@@ -93,7 +102,7 @@ def tie_end(ordered: np.ndarray, start: int) -> int:
     return stop
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _tie_sums(ordered: np.ndarray) -> tuple[float, float, float]:
     """Over runs of t equal values: the tied pairs, and the two sums that correct Kendall's variance."""
     pairs = triples = spread = 0.0
@@ -109,7 +118,7 @@ def _tie_sums(ordered: np.ndarray) -> tuple[float, float, float]:
     return pairs, triples, spread
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _sort_counting_inversions(x: np.ndarray, spare: np.ndarray) -> int:
     """Merge sort in place. Neither stage branches on the data, which is most of its speed."""
     n, inversions = len(x), 0
@@ -144,7 +153,7 @@ def _sort_counting_inversions(x: np.ndarray, spare: np.ndarray) -> int:
     return inversions
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _kendall(x: np.ndarray, y: np.ndarray, spare: np.ndarray) -> tuple[float, float, float, float]:
     both_tied, start = 0.0, 0
     while start < len(y):
@@ -167,7 +176,7 @@ def _kendall(x: np.ndarray, y: np.ndarray, spare: np.ndarray) -> tuple[float, fl
     return float(_KENDALL), surplus / np.sqrt(variance), 0.0, 0.0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _kruskal(codes: np.ndarray, y: np.ndarray, n_labels: int) -> tuple[float, float, float, float]:
     """H is (n - 1) times the share of the ranks' variance that lies between labels, which allows for ties."""
     rank_sum, count = np.zeros(n_labels), np.zeros(n_labels)
@@ -188,7 +197,7 @@ def _kruskal(codes: np.ndarray, y: np.ndarray, n_labels: int) -> tuple[float, fl
     return float(_KRUSKAL), (len(y) - 1) * between / total, labels - 1, 0.0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _smirnov(flag: np.ndarray, y: np.ndarray) -> tuple[float, float, float, float]:
     m = 0
     for value in flag:
@@ -205,7 +214,7 @@ def _smirnov(flag: np.ndarray, y: np.ndarray) -> tuple[float, float, float, floa
     return float(_SMIRNOV_EXACT), distance, size, _share_of_paths_reaching(min(m, n), max(m, n), widest)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _share_of_paths_reaching(m: int, n: int, gap: int) -> float:
     """The share of lattice paths from (0, 0) to (m, n) on which |i n - j m| reaches `gap`: the exact p-value.
 

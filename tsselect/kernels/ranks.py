@@ -1,13 +1,13 @@
 """Spearman correlation of many features with one target."""
 
 import numpy as np
-from numba import njit
 
+from tsselect._utils.jit import compiled
 from tsselect.kernels.correlation import pearson
 from tsselect.kernels.rank_tests import present_pairs, tie_end
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _ranks_of_sorted(ordered: np.ndarray) -> np.ndarray:
     ranks, start = np.empty(len(ordered)), 0
     while start < len(ordered):
@@ -18,7 +18,7 @@ def _ranks_of_sorted(ordered: np.ndarray) -> np.ndarray:
     return ranks
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def spearman_with_target(
     values: np.ndarray, rows: np.ndarray, categories: np.ndarray, target: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Put every segment on one scale before a model sees them together."""
 
 import numpy as np
-from numba import njit
+
+from tsselect._utils.jit import compiled
 
 AS_IS, CENTRE, SCALE = range(3)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _mean_and_inverse_deviation(x: np.ndarray, target: np.ndarray) -> tuple[float, float]:
     origin, n, total, squares = np.nan, 0, 0.0, 0.0
     for i in range(len(x)):
@@ -21,7 +22,7 @@ def _mean_and_inverse_deviation(x: np.ndarray, target: np.ndarray) -> tuple[floa
     return origin + total / n, 1 / np.sqrt(variance) if variance > 0 else 0.0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def standardise(
     values: np.ndarray, rows: np.ndarray, treatment: np.ndarray, target: np.ndarray, kept: np.ndarray, out: np.ndarray
 ) -> None:
@@ -35,7 +36,26 @@ def standardise(
             out[feature, at] = (value - mean) * inverse if np.isfinite(value) else np.nan
 
 
-@njit(cache=True, nogil=True)
+@compiled
+def standardise_by_training(
+    train: np.ndarray, train_segment: np.ndarray, test: np.ndarray, test_segment: np.ndarray, features: np.ndarray
+) -> None:
+    """In place, both being features x rows sorted by segment."""
+    start = 0
+    while start < len(train_segment):
+        segment = train_segment[start]
+        stop = np.searchsorted(train_segment, segment, "right")
+        first, last = np.searchsorted(test_segment, segment), np.searchsorted(test_segment, segment, "right")
+        for feature in features:
+            own = train[feature, start:stop]
+            mean, inverse = _mean_and_inverse_deviation(own, own)
+            for values in (own, test[feature, first:last]):
+                for i in range(len(values)):
+                    values[i] = (values[i] - mean) * inverse
+        start = stop
+
+
+@compiled
 def past_effects(codes: np.ndarray, target: np.ndarray, n_labels: int) -> np.ndarray:
     """A category as a number: how far its label's earlier rows lay from all earlier rows. No row sees its target."""
     total, count = np.zeros(n_labels), np.zeros(n_labels)

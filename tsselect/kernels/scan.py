@@ -1,50 +1,109 @@
 """The one pass over the data that every method starts with."""
 
 import numpy as np
-from numba import njit
 
-from tsselect.kernels.correlation import pearson
+from tsselect._utils.jit import compiled
+from tsselect.kernels.correlation import pearson, weighted_pearson
 
 # The layers of the result.
-R, ROWS, LABELS, CONSTANT, INFINITE = range(5)
+R, ROWS, LABELS, CONSTANT, INFINITE, RUNS, FILLED_R, CODES, CLUSTERING = range(9)
+MOST_CODES = 54  # the weeks of a year, from 1
+_CHANCE_CLUSTERING = 2.0  # labels in random order stay below it
+_PIECES_PER_LABEL = 3
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def scan(
     values: np.ndarray,
     raw: np.ndarray,
     numeric: np.ndarray,
     categories: np.ndarray,
     target: np.ndarray,
+    weights: np.ndarray,
     offsets: np.ndarray,
 ) -> np.ndarray:
-    """Layers x segments x features: r with the target, the rows shared with it, the labels seen on those rows
-    (2 for a number), the value if there is only one (else NaN), and the count of infinities.
+    """Layers x segments x features. `weights` is empty where rows weigh the same.
+
+    R, ROWS: r with the target, and the rows shared with it. LABELS: those seen on these rows, 2 for a number.
+    CONSTANT: the value if there is only one, else NaN. INFINITE: the count of infinities.
+    RUNS, FILLED_R: the unbroken runs of values, and r between the target and having a value, from the first on.
+    CODES: 1 + the largest value if all are small whole numbers, else inf. CLUSTERING: see `_design_effect`.
     """
-    out = np.empty((5, len(offsets) - 1, len(raw)))
-    last_seen = np.full(categories.max() if len(raw) else 0, -1)
+    out = np.empty((9, len(offsets) - 1, len(raw)))
     for segment in range(len(offsets) - 1):
         start, stop = offsets[segment], offsets[segment + 1]
         y = target[start:stop]
+        with_target = np.count_nonzero(np.isfinite(y))
         for feature in range(len(raw)):
-            x = values[raw[feature], start:stop]
-            r, rows = pearson(values[numeric[feature], start:stop], y)
-            labels = 2
-            if categories[feature]:
-                labels, cell = 0, segment * len(raw) + feature
-                for i in range(len(x)):
-                    if np.isfinite(x[i]) and np.isfinite(y[i]) and last_seen[int(x[i])] != cell:
-                        last_seen[int(x[i])] = cell
-                        labels += 1
-            out[R, segment, feature] = r
-            out[ROWS, segment, feature] = rows
-            out[LABELS, segment, feature] = labels
-            out[CONSTANT, segment, feature] = _only_value(x) if np.isnan(r) else np.nan
-            out[INFINITE, segment, feature] = _infinities(x) if rows < len(x) else 0
+            x, as_number = values[raw[feature], start:stop], values[numeric[feature], start:stop]
+            r, rows = pearson(as_number, y)
+            if len(weights) and not np.isnan(r):
+                r = weighted_pearson(as_number, y, weights[start:stop])
+            labels, clustering = (
+                _design_effect(x, as_number, y, categories[feature]) if categories[feature] else (2, 1.0)
+            )
+            runs, filled_r = _blanks(x, y) if rows < with_target else (1, np.nan)
+            cell = out[:, segment, feature]
+            cell[R], cell[ROWS], cell[LABELS], cell[CLUSTERING] = r, rows, labels, clustering
+            cell[CONSTANT] = _only_value(x) if np.isnan(r) else np.nan
+            cell[INFINITE] = _infinities(x) if rows < len(x) else 0
+            cell[RUNS], cell[FILLED_R], cell[CODES] = runs, filled_r, _codes(x)
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled
+def _design_effect(codes: np.ndarray, means: np.ndarray, y: np.ndarray, n_labels: int) -> tuple[int, float]:
+    """The labels seen, and how many times more their mean targets vary by chance than with independent rows.
+
+    The hours of one day share its date and its weather, so together they say little more than one of them.
+    """
+    count, squares, run_squares, pieces = np.zeros((4, n_labels))
+    for i in range(len(codes)):
+        if np.isfinite(codes[i]) and np.isfinite(y[i]):
+            count[int(codes[i])] += 1
+    label, total, length = -1, 0.0, 0
+    for i in range(len(codes) + 1):
+        is_pair = i < len(codes) and np.isfinite(codes[i]) and np.isfinite(y[i])
+        ends = i == len(codes) or (is_pair and (codes[i] != label or length * _PIECES_PER_LABEL >= count[label]))
+        if ends and length:
+            run_squares[label] += total**2
+            pieces[label] += 1
+            total, length = 0.0, 0
+        if is_pair:
+            label, total, length = int(codes[i]), total + y[i] - means[i], length + 1
+            squares[label] += (y[i] - means[i]) ** 2
+    clustered, independent, rows = 0.0, 0.0, count.sum()
+    for label in range(n_labels):
+        if pieces[label] > 1:
+            share = 1 - count[label] / rows
+            clustered += share * run_squares[label] / count[label] * pieces[label] / (pieces[label] - 1)
+            independent += share * squares[label] / (count[label] - 1)
+    return np.count_nonzero(count), clustered / independent if clustered > _CHANCE_CLUSTERING * independent else 1.0
+
+
+@compiled
+def _blanks(x: np.ndarray, y: np.ndarray) -> tuple[int, float]:
+    is_filled, runs, before = np.full(len(x), np.nan), 0, False
+    for i in range(len(x)):
+        if np.isfinite(y[i]):
+            now = not np.isnan(x[i])
+            runs, before = runs + (now and not before), now
+            is_filled[i] = now if runs else np.nan
+    return runs, pearson(is_filled, y)[0] if runs > 1 else np.nan
+
+
+@compiled
+def _codes(x: np.ndarray) -> float:
+    count = 0.0
+    for value in x:
+        if not np.isnan(value):
+            if not 0 <= value < MOST_CODES or value != int(value):
+                return np.inf
+            count = max(count, value + 1)
+    return count
+
+
+@compiled
 def _only_value(x: np.ndarray) -> float:
     only = np.nan
     for value in x:
@@ -55,7 +114,7 @@ def _only_value(x: np.ndarray) -> float:
     return only
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _infinities(x: np.ndarray) -> int:
     count = 0
     for i in range(len(x)):

@@ -1,15 +1,15 @@
 """What a column's values look like, target aside."""
 
 import numpy as np
-from numba import njit
 
+from tsselect._utils.jit import compiled
 from tsselect.kernels.correlation import REORDER
 
 # The layers of the result.
 PRESENT, ZEROS, UNUSUAL, INNER, LOW, HIGH, MEAN, SQUARES, DIGEST = range(9)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def summarise(values: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Layers x segments x features: counts of values, of zeros, of values other than a majority value and of those
     strictly inside the range; the range, mean and centred squares; and a digest that only equal columns share.
@@ -48,7 +48,7 @@ def summarise(values: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.n
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER)
+@compiled(fastmath=REORDER)
 def _counts(x: np.ndarray, usual: float, low: float, high: float) -> tuple[float, float, float, float, float, float]:
     n = zeros = unusual = inner = total = squares = 0.0
     for i in range(len(x)):

@@ -1,8 +1,8 @@
 """Remove autocorrelation from a pair of series, so that ordinary tests apply to what is left."""
 
 import numpy as np
-from numba import njit
 
+from tsselect._utils.jit import compiled
 from tsselect.kernels.correlation import REORDER
 
 MIN_ROWS = 20
@@ -10,7 +10,7 @@ _UNIT_ROOT_BIAS = 25  # n (1 - estimated root) of a random walk is below this ne
 CLIP = 3.0  # deviations; beyond it, a spike that meets a rare flag would pass for proof
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER)
+@compiled(fastmath=REORDER)
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -18,7 +18,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER)
+@compiled(fastmath=REORDER)
 def _centred(series: np.ndarray) -> np.ndarray:
     out = series - series[0]  # so that a constant becomes exactly zero
     total = 0.0
@@ -27,7 +27,7 @@ def _centred(series: np.ndarray) -> np.ndarray:
     return out - total / len(out)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def autoregression(centred: np.ndarray) -> np.ndarray:
     """Yule-Walker coefficients, of the order that Akaike's criterion prefers (Levinson's recursion)."""
     n = len(centred)
@@ -54,7 +54,7 @@ def autoregression(centred: np.ndarray) -> np.ndarray:
     return best
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def whitening_filter(residuals: np.ndarray, total_squares: float, n_regressors: int) -> np.ndarray:
     """Autoregressive coefficients for centred residuals, with an exact unit root if they are close to having one:
     a fit makes a random walk look as if it reverts, the more so after a regression. None for mere rounding error.
@@ -73,7 +73,7 @@ def whitening_filter(residuals: np.ndarray, total_squares: float, n_regressors: 
     return coefficients
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER)
+@compiled(fastmath=REORDER)
 def innovations(series: np.ndarray, coefficients: np.ndarray, clip: float) -> np.ndarray:
     """The filtered series, clipped and standardised; all zero if the filter leaves nothing."""
     order = len(coefficients)
@@ -93,7 +93,7 @@ def innovations(series: np.ndarray, coefficients: np.ndarray, clip: float) -> np
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def whitened_correlations(
     values: np.ndarray, rows: np.ndarray, target: np.ndarray, offsets: np.ndarray, times: np.ndarray, n_times: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -5,47 +5,85 @@ from typing import Any
 import numpy as np
 
 from tsselect.models.design import Design
+from tsselect.models.user_models import lightgbm_codes, quantile_of, refers_to_columns, spread_out
 
 ROUNDS = 60
+_LEAST_COLUMNS = 12
+# LightGBM's other names for the settings that we give it. Given two names, it would quietly ignore one.
+_ALIASES = {
+    "objective": "objective_type app application loss",
+    "n_estimators": "num_iterations num_iteration n_iter num_tree num_trees num_round num_rounds nrounds "
+    "num_boost_round max_iter",
+    "learning_rate": "shrinkage_rate eta",
+    "num_leaves": "num_leaf max_leaves max_leaf max_leaf_nodes",
+    "min_child_samples": "min_data_in_leaf min_data_per_leaf min_data min_samples_leaf",
+    "colsample_bytree": "feature_fraction sub_feature",
+    "reg_lambda": "lambda_l2 lambda l2_regularization",
+    "max_bin": "max_bins",
+    "extra_trees": "extra_tree",
+    "bin_construct_sample_cnt": "subsample_for_bin",
+    "random_state": "seed random_seed",
+    "num_threads": "num_thread nthread nthreads n_jobs",
+    "verbosity": "verbose",
+}
+_NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
+
+
+def boost(
+    x: np.ndarray,
+    y: np.ndarray,
+    threads: int,
+    settings: dict[str, Any],
+    weights: np.ndarray | None = None,
+    codes: list[int] | None = None,
+) -> Any:
+    """A LightGBM booster. `settings` are LightGBM's own, and override ours."""
+    import lightgbm
+
+    leaf = int(np.clip(len(y) // 150, 2, 20))  # small enough for a dozen holidays in two years
+    params = {
+        "objective": "l2",
+        "learning_rate": 0.1,
+        "num_leaves": 15,
+        "min_child_samples": leaf,
+        "min_data_per_group": leaf,
+        "min_data_in_bin": 1,
+        "max_cat_to_onehot": 32,  # splits on one label at a time cannot fit noise by sorting the labels
+        "reg_lambda": 1.0,
+        "max_bin": 63,
+        "bin_construct_sample_cnt": 5_000,
+        "random_state": 0,
+        "deterministic": True,
+        "force_col_wise": True,
+        "num_threads": threads,
+        "verbosity": -1,
+        **{_NAMES.get(name, name): value for name, value in settings.items()},
+    }
+    rounds = params.pop("n_estimators", ROUNDS)
+    codes = lightgbm_codes(params, codes or [], x.shape[1])
+    data = lightgbm.Dataset(x, y, weight=weights, categorical_feature=codes, params=params)
+    return lightgbm.train(params, data, num_boost_round=rounds)
 
 
 class Booster:
-    """`settings` are LightGBM's own, and override ours."""
-
     def __init__(self, design: Design, threads: int, seed: int | None, settings: dict[str, Any] | None = None):
-        import lightgbm
-
-        leaf = int(np.clip(len(design.y) // 40, 2, 20))
-        # Aliases, where LightGBM has them, so that an override under the usual name is the one that counts.
-        params = {
-            "objective": "l2",
-            "learning_rate": 0.1,
-            "num_leaves": 15,
-            "min_child_samples": leaf,
-            "min_data_per_group": leaf,
-            "min_data_in_bin": 1,
-            "max_cat_to_onehot": 32,  # splits on one label at a time cannot fit noise by sorting the labels
-            "reg_lambda": 1.0,
-            "max_bin": 63,
-            "bin_construct_sample_cnt": 5_000,
-            "random_state": seed or 0,
-            "deterministic": True,
-            "force_col_wise": True,
-            "num_threads": threads,
-            "verbosity": -1,
-            **(settings or {}),
-        }
-        rounds = params.pop("n_estimators", ROUNDS)
-        codes = np.flatnonzero(design.is_code).tolist()
-        data = lightgbm.Dataset(design.x, design.y, categorical_feature=codes, params=params)
-        self.model = lightgbm.train(params, data, num_boost_round=rounds)
-        self.threads = threads
+        self.threads, self.quantile = threads, quantile_of(settings)
+        self.is_spread = refers_to_columns(settings)
+        x, is_code, self.places = spread_out(design) if self.is_spread else (design.x, design.is_code, slice(None))
+        settings = {"random_state": seed or 0, **(settings or {})}
+        self.model = boost(x, design.y, threads, settings, design.weights, np.flatnonzero(is_code).tolist())
 
     def predict(self, design: Design) -> np.ndarray:
-        return np.asarray(self.model.predict(design.x, num_threads=self.threads))
+        x = spread_out(design)[0] if self.is_spread else design.x
+        return np.asarray(self.model.predict(x, num_threads=self.threads))
 
     def importances(self) -> np.ndarray:
-        return as_shares(self.model.feature_importance("gain"))
+        return as_shares(self.model.feature_importance("gain")[self.places])
+
+
+def column_share(design: Design, share: float) -> float:
+    """Of the columns for each tree: with a part, correlated features all get their turn, and trees grow faster."""
+    return min(1.0, max(share, _LEAST_COLUMNS / design.x.shape[1]))
 
 
 def as_shares(importances: np.ndarray) -> np.ndarray:

@@ -27,13 +27,39 @@ class Design:
     segment: np.ndarray
     time: np.ndarray
     is_code: np.ndarray  # per feature: whether it holds category codes
+    row: np.ndarray  # in the panel
+    weights: np.ndarray | None = None
+    names: tuple[str, ...] = ()  # of all of the panel's features, in the caller's order
+    position: np.ndarray | None = None  # per feature, in `names`
 
-    def rows(self, chosen: np.ndarray | slice) -> "Design":
-        x = self.x[chosen] if isinstance(chosen, slice) else self.x.T.compress(chosen, axis=1).T
-        return Design(x, self.y[chosen], self.segment[chosen], self.time[chosen], self.is_code)
+    def rows(self, chosen: np.ndarray) -> "Design":
+        """By a mask. Each column stays contiguous."""
+        return self._with_rows(self.x.T.compress(chosen, axis=1).T, chosen)
+
+    def take(self, rows: np.ndarray) -> "Design":
+        return self._with_rows(self.x[rows], rows)
 
     def columns(self, chosen: np.ndarray) -> "Design":
-        return replace(self, x=self.x.T[chosen].T, is_code=self.is_code[chosen])
+        position = None if self.position is None else self.position[chosen]
+        return replace(self, x=self.x.T[chosen].T, is_code=self.is_code[chosen], position=position)
+
+    def beside(self, x: np.ndarray, like: np.ndarray | None = None) -> "Design":
+        """With more columns: numbers, or each of the kind of the column in `like`."""
+        is_code = np.append(self.is_code, np.zeros(x.shape[1], dtype=bool) if like is None else self.is_code[like])
+        position = None if self.position is None or like is None else np.append(self.position, self.position[like])
+        return replace(
+            self, x=np.concatenate([self.x.T, x.T], dtype=self.x.dtype).T, is_code=is_code, position=position
+        )
+
+    def error(self, predictions: np.ndarray | float, quantile: float | None = None) -> float:
+        """The mean absolute error, tilted for a model that aims at a `quantile`."""
+        errors = self.y - predictions
+        return float(np.average(abs(errors) + (2 * (quantile or 0.5) - 1) * errors, weights=self.weights))
+
+    def _with_rows(self, x: np.ndarray, chosen: np.ndarray) -> "Design":
+        weights = None if self.weights is None else self.weights[chosen]
+        by_row = {name: getattr(self, name)[chosen] for name in ("y", "segment", "time", "row")}
+        return replace(self, x=x, weights=weights, **by_row)
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -64,6 +90,7 @@ def build_design(
     *,
     linear: bool = False,
     scale: bool = True,
+    positive: bool = False,
     max_rows: int | None = MAX_ROWS,
     random_state: int | None = 0,
 ) -> Design:
@@ -71,8 +98,24 @@ def build_design(
 
     With `linear`, categories become numbers (their past effect on the target), and `x` is float64.
     Without `scale`, features are only centred, which keeps the linear relations between them exact.
+    With `positive`, the target is divided by its mean and not centred, as a model of counts needs.
     """
-    segments = np.flatnonzero(segment_rows)
+    return segment_design(
+        panel, np.flatnonzero(segment_rows), segment_rows, features, linear, scale, positive, max_rows, random_state
+    )
+
+
+def segment_design(
+    panel: Panel,
+    segments: np.ndarray,
+    segment_rows: np.ndarray,
+    features: np.ndarray,
+    linear: bool = False,
+    scale: bool = True,
+    positive: bool = False,
+    max_rows: int | None = MAX_ROWS,
+    random_state: int | None = 0,
+) -> Design:
     random = np.random.default_rng(random_state)
     share = 1.0
     max_rows = max_rows and min(max_rows, max(_LEAST_ROWS, _MAX_CELLS // max(1, len(features))))
@@ -89,6 +132,8 @@ def build_design(
     x = np.empty((len(features), starts[-1]), dtype=np.float64 if linear else np.float32)
     y = np.empty((1, starts[-1]))
     is_code = panel.categories[features] > 0
+    if not linear:  # a tree finds its own way among whole numbers
+        is_code &= ~np.isin(features, list(panel.code_counts))
     first, scaled = np.zeros(1, dtype=np.int64), np.array([SCALE])
     treatment = np.where(is_code, AS_IS, SCALE if scale else CENTRE)
     panel.block(features[:0])  # a panel that is kept whole is read here, not in each thread
@@ -99,6 +144,8 @@ def build_design(
         values, target = block.values[:, span], block.target[span]
         standardise(values, block.raw, treatment, target, kept[at], x[:, into])
         standardise(target[None], first, scaled, target, kept[at], y[:, into])
+        if positive:
+            y[0, into] = target[kept[at]] / (abs(target[kept[at]]).mean() or 1)
         for column in np.flatnonzero(is_code & linear):
             effects = past_effects(values[block.raw[column]], target, block.categories[column])
             standardise(read_only(effects[None]), first, scaled, target, kept[at], x[column : column + 1, into])
@@ -106,5 +153,7 @@ def build_design(
         x[too_few, into] = np.nan
 
     thread_map(fill, range(len(segments)), panel.threads)
-    time = np.concatenate([panel.times[panel.offsets[s] + rows] for s, rows in zip(segments, kept, strict=True)])
-    return Design(x.T, y[0], np.repeat(segments, np.diff(starts)), time, is_code & (not linear))
+    row = np.concatenate([panel.offsets[segment] + rows for segment, rows in zip(segments, kept, strict=True)])
+    weights = None if panel.weights is None else panel.weights[row] / panel.weights[row].mean()
+    segment, (names, places) = np.repeat(segments, np.diff(starts)), panel.original_places
+    return Design(x.T, y[0], segment, panel.times[row], is_code & (not linear), row, weights, names, places[features])

@@ -1,17 +1,31 @@
 """Fit a copy of any model on a design, in the form that the model accepts."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn import get_config
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from tsselect.models.booster import Booster, as_shares
 from tsselect.models.design import Design
+from tsselect.models.user_models import (
+    layers_of,
+    library_of,
+    lightgbm_codes,
+    needs_positive_target,
+    prepared_copy,
+    quantile_of,
+    refers_to_columns,
+    spread_out,
+)
+from tsselect.models.validation import permutation_losses
 
 NAMED_MODELS = ("catboost", "random_forest")
-_BOOSTING_LIBRARIES = ("catboost", "lightgbm", "xgboost")
 
 
 def check_model(model: Any) -> None:
@@ -32,13 +46,15 @@ def named_model(name: str) -> Any:
     return RandomForestRegressor(50, max_depth=10, min_samples_leaf=5, max_features=0.4, max_samples=0.5)
 
 
-def is_linear(model: Any) -> bool:
-    """Whether category codes would mean nothing to the model, as they do to all but trees."""
-    if model is None or isinstance(model, str | dict) or _library(model):
-        return False
-    families = ("sklearn.tree", "sklearn.ensemble")
-    is_tree = any(kind.__module__.startswith(families) for kind in type(model).__mro__)
-    return not (is_tree or hasattr(type(model), "feature_importances_"))
+def design_options(model: Any) -> dict[str, bool]:
+    """How to build the model's design. Category codes mean nothing to any model but a tree."""
+    *_, inner = layers_of(model)
+    is_tree = any(kind.__module__.startswith(("sklearn.tree", "sklearn.ensemble")) for kind in type(inner).__mro__)
+    is_tree = is_tree or model is None or isinstance(model, str | dict) or bool(library_of(inner))
+    return {
+        "linear": not (is_tree or hasattr(type(inner), "feature_importances_")),
+        "positive": needs_positive_target(model),
+    }
 
 
 def fit_model(model: Any, design: Design, threads: int, seed: int | None) -> "Booster | Estimator":
@@ -49,73 +65,78 @@ def fit_model(model: Any, design: Design, threads: int, seed: int | None) -> "Bo
 
 
 class Estimator:
-    """A user's model. The copy is seeded, quiet and within our threads, unless the user set those."""
+    """A user's model, fitted."""
 
     def __init__(self, model: Any, design: Design, threads: int, seed: int | None):
-        self.library = _library(model)
-        self.model = model = _prepared_copy(model, self.library, threads, seed)
+        self.library, self.quantile, self.is_spread = library_of(model), quantile_of(model), refers_to_columns(model)
+        self.model, self.design = prepared_copy(model, threads, seed), design
         self.takes_gaps = bool(self.library) or (
-            hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan
+            hasattr(model, "__sklearn_tags__")
+            and not isinstance(model, Pipeline)
+            and get_tags(model).input_tags.allow_nan
         )
-        codes = np.flatnonzero(design.is_code).tolist()
-        options = {"catboost": {"cat_features": codes}, "lightgbm": {"categorical_feature": codes}}
-        model.fit(self._inputs(design), design.y, **options.get(self.library, {}))
+        _, is_code, self.places = spread_out(design) if self.is_spread else (None, design.is_code, slice(None))
+        codes, options = np.flatnonzero(is_code).tolist(), dict(weight_arguments(self.model, design.weights))
+        *_, inner = layers_of(model)
+        if library_of(inner) == "lightgbm":
+            codes = lightgbm_codes(inner.get_params(), codes, len(is_code))
+        options |= {"catboost": {"cat_features": codes}, "lightgbm": {"categorical_feature": codes}}.get(
+            self.library, {}
+        )
+        self.model.fit(self._inputs(design), design.y, **options)
 
     def predict(self, design: Design) -> np.ndarray:
-        predictor = self.model.booster_ if self.library == "lightgbm" else self.model
-        options = {"num_threads": self.model.n_jobs} if self.library == "lightgbm" else {}
-        return np.ravel(predictor.predict(self._inputs(design), **options))
+        return predict(self.model, self._inputs(design))
 
     def importances(self) -> np.ndarray:
         """Shares of a tree model's gain, or a linear model's absolute weights."""
-        if self.library == "lightgbm":  # its default, the count of splits, rewards noise
-            return as_shares(self.model.booster_.feature_importance("gain"))
-        importances = getattr(self.model, "feature_importances_", None)
+        *outer, inner = layers_of(self.model)
+        if any(isinstance(layer, Pipeline) and not _keeps_columns(layer) for layer in outer):
+            each = list(np.arange(self.design.x.shape[1])[:, None])
+            return as_shares(np.maximum(permutation_losses(self, self.design, each, np.random.default_rng(0))[1], 0))
+        if library_of(inner) == "lightgbm":  # its default, the count of splits, rewards noise
+            return as_shares(inner.booster_.feature_importance("gain")[self.places])
+        importances = getattr(inner, "feature_importances_", None)
         if importances is not None:
-            return as_shares(importances)
-        if hasattr(self.model, "coef_"):
-            return abs(np.ravel(self.model.coef_))
+            return as_shares(importances[self.places])
+        if hasattr(inner, "coef_"):
+            return abs(np.ravel(inner.coef_))[self.places]
         raise TypeError(
-            f"{type(self.model).__name__} has neither feature_importances_ nor coef_. "
+            f"{type(inner).__name__} has neither feature_importances_ nor coef_. "
             "PermutationRelevanceTable works with any model."
         )
 
     def _inputs(self, design: Design) -> Any:
-        if self.library == "catboost" and design.is_code.any():
-            frame = pd.DataFrame(design.x)
-            for column in np.flatnonzero(design.is_code):
-                frame.isetitem(column, np.nan_to_num(design.x[:, column], nan=-1).astype(np.int64))
-            return frame
-        return design.x if self.takes_gaps else design.filled()
+        design = design if self.takes_gaps else replace(design, x=design.filled())
+        x, is_code, _ = spread_out(design) if self.is_spread else (design.x, design.is_code, None)
+        has_codes = self.library == "catboost" and is_code.any()
+        if not has_codes and (self.library == "lightgbm" or not self.is_spread):
+            return x
+        frame = pd.DataFrame(x, columns=design.names if self.is_spread else None)
+        for column in np.flatnonzero(is_code & has_codes):
+            frame.isetitem(column, np.nan_to_num(x[:, column], nan=-1).astype(np.int64))
+        return frame
 
 
-def _library(model: Any) -> str:
-    roots = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
-    return next((library for library in _BOOSTING_LIBRARIES if library in roots), "")
+def predict(model: Any, x: Any) -> np.ndarray:
+    if library_of(model) == "lightgbm":  # the wrapper makes up column names, then complains that an array lacks them
+        return np.ravel(model.booster_.predict(x, num_threads=model.n_jobs))
+    return np.ravel(model.predict(x))
 
 
-def _prepared_copy(model: Any, library: str, threads: int, seed: int | None) -> Any:
-    params = model.get_params()
-    if library == "catboost":
-        # CatBoost lists only what was set, and refuses two names for one setting.
-        params.pop("cat_features", None)
-        defaults = {
-            ("random_seed", "random_state"): seed or 0,
-            ("silent", "verbose", "logging_level", "verbose_eval"): True,
-            ("thread_count",): threads,
-            ("allow_writing_files",): False,
-        }
-        unset = {names[0]: value for names, value in defaults.items() if not params.keys() & set(names)}
-        return type(model)(**params, **unset)
-    defaults_by_name = {"random_state": seed, "n_jobs": threads}
-    settings: dict[str, Any] = {
-        name: defaults_by_name[name.rpartition("__")[2]]
-        for name, value in params.items()
-        if value is None and name.rpartition("__")[2] in defaults_by_name
-    }
-    if library == "lightgbm":
-        settings |= {} if params.keys() & {"verbose", "verbosity"} else {"verbosity": -1}
-        # At its default of 100, a category cannot be split on in a short series.
-        settings |= {} if "min_data_per_group" in params else {"min_data_per_group": params["min_child_samples"]}
-        settings |= {"n_jobs": 1} if threads == 1 else {}  # more would hang in a forked worker
-    return clone(model).set_params(**settings)
+def weight_arguments(model: Any, weights: np.ndarray | None) -> dict[str, Any]:
+    if weights is None:
+        return {}
+    if isinstance(model, Pipeline) and not get_config()["enable_metadata_routing"]:
+        name, last = model.steps[-1]
+        return {f"{name}__{key}": value for key, value in weight_arguments(last, weights).items()}
+    *_, inner = layers_of(model)
+    if not has_fit_parameter(inner, "sample_weight"):
+        raise TypeError(f"{type(inner).__name__} takes no sample_weight.")
+    return {"sample_weight": weights}
+
+
+def _keeps_columns(pipeline: Pipeline) -> bool:
+    """Whether the steps before the last hand on each column, changed or not, in its place."""
+    steps = [step for _, step in pipeline.steps[:-1] if step not in (None, "passthrough")]
+    return all(isinstance(step, OneToOneFeatureMixin) for step in steps)

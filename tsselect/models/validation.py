@@ -1,12 +1,14 @@
 """Validation on later blocks of time. Rows are never shuffled across time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from tsselect.kernels.scaling import standardise_by_training
 from tsselect.models.design import Design
+from tsselect.panel.panel import Panel
 
 N_FOLDS = 4
 VALIDATED_SHARE = 0.5  # of the history, in all blocks together, where the horizon allows
@@ -18,7 +20,13 @@ _MOST_REPEATS = 10
 _CELLS_PER_CALL = 4_000_000
 
 
+Item = TypeVar("Item")
+Split = tuple[np.ndarray, np.ndarray]  # masks of the rows to train on and to test on
+
+
 class Predictor(Protocol):
+    quantile: float | None
+
     def predict(self, design: Design) -> np.ndarray: ...
 
 
@@ -29,6 +37,23 @@ class Fold:
 
     def columns(self, chosen: np.ndarray) -> "Fold":
         return Fold(self.train.columns(chosen), self.test.columns(chosen))
+
+    def rescaled(self, scaled: np.ndarray) -> "Fold":
+        """With the target and the `scaled` columns standardised by the training rows alone, in each segment that has enough of them."""
+        train, size = self.train, max(self.train.segment.max(), self.test.segment.max()) + 1
+        count = np.bincount(train.segment, None, size)
+        mean = np.bincount(train.segment, train.y, size) / np.maximum(count, 1)
+        deviation = np.sqrt(
+            np.bincount(train.segment, (train.y - mean[train.segment]) ** 2, size) / np.maximum(count, 1)
+        )
+        is_known = (count >= _LEAST_TRAINING_ROWS) & (deviation > 1e-9)
+        if not is_known[self.test.segment].any():
+            return self
+        parts = [part.rows(is_known[part.segment]) for part in (train, self.test)]
+        for part in parts:
+            part.y = (part.y - mean[part.segment]) / deviation[part.segment]
+        standardise_by_training(parts[0].x.T, parts[0].segment, parts[1].x.T, parts[1].segment, scaled)
+        return Fold(*parts)
 
 
 def time_blocks(time: np.ndarray, horizon: int, n_folds: int) -> list[tuple[int, int]]:
@@ -46,39 +71,90 @@ def time_blocks(time: np.ndarray, horizon: int, n_folds: int) -> list[tuple[int,
     ]
 
 
-def time_folds(design: Design, horizon: int, n_folds: int) -> list[Fold]:
+def time_splits(design: Design, horizon: int, n_folds: int) -> list[Split]:
     """Each block, with all that came before it to train on."""
-    return [
-        Fold(design.rows(design.time < start), design.rows((design.time >= start) & (design.time < stop)))
-        for start, stop in time_blocks(design.time, horizon, n_folds)
-    ]
+    time = design.time
+    return [(time < start, (time >= start) & (time < stop)) for start, stop in time_blocks(time, horizon, n_folds)]
 
 
-def require_folds(folds: Sequence[object], horizon: int) -> None:
+def user_splits(cv: Any, design: Design, panel: Panel) -> list[Split]:
+    """A splitter or a count divides the distinct times, so that all segments are cut at the same dates.
+
+    Pairs of index arrays number the rows of X, as in scikit-learn.
+    """
+    from sklearn.model_selection import TimeSeriesSplit
+
+    cv = TimeSeriesSplit(cv) if isinstance(cv, int | np.integer) else cv
+    if hasattr(cv, "test_fold"):  # a PredefinedSplit
+        cv = list(cv.split())
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        times = np.arange(panel.n_times)
+        needs_groups = "Group" in type(cv).__name__
+        pairs, labels = (
+            list(cv.split(times[:, None], groups=times) if needs_groups else cv.split(times[:, None])),
+            design.time,
+        )
+    elif isinstance(cv, Iterable) and not isinstance(cv, str):
+        order = getattr(panel.store, "order", None)
+        pairs, labels = list(cv), design.row if order is None else order[design.row]
+    else:
+        raise ValueError(f"cv must be a splitter, a number of splits or pairs of row numbers; got {cv!r}.")
+    splits = [(np.isin(labels, train), np.isin(labels, test)) for train, test in pairs]
+    splits = [(train, test) for train, test in splits if train.sum() >= _LEAST_TRAINING_ROWS and test.any()]
+    if not splits:
+        raise ValueError("cv gives no split with rows to train on and rows to test on.")
+    return splits
+
+
+def as_folds(design: Design, splits: Sequence[Split]) -> list[Fold]:
+    return [Fold(design.rows(train), design.rows(test)) for train, test in splits]
+
+
+def require_folds(folds: list[Item], horizon: int) -> list[Item]:
     if not folds:
         raise ValueError(f"The history is too short to validate on a later block of horizon={horizon} steps.")
+    return folds
+
+
+def standard_error(values: np.ndarray) -> np.ndarray:
+    """Of the mean over the first axis; 0 for a single value."""
+    return values.std(axis=0, ddof=min(1, len(values) - 1)) / np.sqrt(len(values))
+
+
+def is_clearly_better(errors: np.ndarray, than: np.ndarray, standard_errors: float, margin: float) -> bool:
+    """From each fold's error."""
+    gains = np.log(than / errors)
+    return bool(gains.mean() > max(standard_errors * float(standard_error(gains)), margin))
 
 
 def permutation_losses(
-    model: Predictor, test: Design, groups: Sequence[np.ndarray], random: np.random.Generator
+    model: Predictor,
+    test: Design,
+    groups: Sequence[np.ndarray],
+    random: np.random.Generator,
+    donors: Design | None = None,
 ) -> tuple[float, np.ndarray]:
-    """The mean absolute error, and how much it grows when each group of columns is shuffled together."""
+    """The mean absolute error, and how much it grows when each group of columns is shuffled together.
+
+    With `donors`, the values come from those rows instead, which also moves a feature that a block holds still.
+    """
     # Every group costs a prediction from every column, so a wide design gets fewer rows.
     least, most = (min(rows, max(100, _PERMUTED_CELLS // test.x.shape[1])) for rows in _PERMUTED_ROWS)
     n = len(test.y)
     rows = (
         np.sort(random.permutation(n)[:most]) if n > most else np.tile(np.arange(n), min(_MOST_REPEATS, -(-least // n)))
     )
-    donors = np.concatenate([random.permutation(n) for _ in range(-(-len(rows) // n))])[: len(rows)]
-    x, shuffled = np.ascontiguousarray(test.x[rows]), test.x[donors]
+    source = (donors or test).x
+    drawn = np.concatenate([random.permutation(len(source)) for _ in range(-(-len(rows) // len(source)))])
+    sample, shuffled = test.take(rows), source[drawn[: len(rows)]]
+    x = np.ascontiguousarray(sample.x)
 
     def errors(batch: Sequence[np.ndarray]) -> np.ndarray:
         copies = np.tile(x, (len(batch), 1, 1))
         for copy, group in zip(copies, batch, strict=True):
             copy[:, group] = shuffled[:, group]
-        again = np.tile(rows, len(batch))
-        stacked = replace(test, x=copies.reshape(len(again), -1), y=test.y[again], segment=test.segment[again])
-        return abs(model.predict(stacked) - stacked.y).reshape(len(batch), -1).mean(axis=1)
+        stacked = replace(sample, x=copies.reshape(-1, x.shape[1]), segment=np.tile(sample.segment, len(batch)))
+        return np.array([sample.error(each, model.quantile) for each in model.predict(stacked).reshape(len(batch), -1)])
 
     trials = [np.empty(0, dtype=int), *groups]
     size = max(1, _CELLS_PER_CALL // x.size)

@@ -20,10 +20,19 @@ class Column:
 
 def is_plain(dtype: Any) -> bool:
     """Whether the kernels can read an array of this dtype as it is."""
-    return isinstance(dtype, np.dtype) and dtype.kind in "fiub" and dtype.char not in "eg"
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub" and dtype.char not in "eg" and dtype.isnative
+
+
+def plain_array(series: pd.Series) -> Any:
+    """A numpy array if the dtype is numpy's, else pandas' own."""
+    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 
 def to_column(array: Any, name: str) -> Column:
+    if isinstance(array.dtype, np.dtype) and array.dtype.kind in "fiub":
+        return Column(array if is_plain(array.dtype) else array.astype(float))
+    if isinstance(array.dtype, pd.ArrowDtype) and str(array.dtype.pyarrow_dtype) == "string_view":
+        array = pd.array(array.tolist(), dtype=object)  # pandas can do next to nothing with this type
     if isinstance(array.dtype, pd.CategoricalDtype):
         return _from_categories(pd.Categorical(array))
     if isinstance(array.dtype, pd.ArrowDtype) and hasattr(array.dtype.pyarrow_dtype, "index_type"):  # a dictionary

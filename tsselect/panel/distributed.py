@@ -1,7 +1,8 @@
 """A Dask frame as a panel. Workers run the usual kernels on whole segments, and only their summaries come back."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from tsselect.panel.columns import to_column
 from tsselect.panel.long import Keys, from_long, sorted_codes
 from tsselect.panel.panel import Kernel, Panel
 from tsselect.panel.tables import Table
+from tsselect.panel.targets import paired
 
 _TARGET, _ORDER = "__target__", "__order__"
 
@@ -29,6 +31,8 @@ class Layout:
     timestamps: pd.Index | None
     n_times: int
     dtypes: dict[Hashable, pd.CategoricalDtype]
+    blank_values: dict[int, float] = field(default_factory=dict)
+    code_counts: dict[int, int] = field(default_factory=dict)
 
     def read(self, part: pd.DataFrame) -> Panel:
         part = part.sort_values(_ORDER).drop(columns=_ORDER) if _ORDER in part else part.copy(deep=False)
@@ -38,6 +42,7 @@ class Layout:
         keys = [table.position(name, "X") for name in (self.segment_col, self.time_col, _TARGET) if name is not None]
         time = None if self.time_col is None else table.column(keys[1])
         panel = from_long(table, part[_TARGET], Keys(table.column(keys[0]), time, keys), threads=1)
+        panel = panel.reading(self.blank_values, self.code_counts)
         panel.segment_numbers = self.segments.get_indexer(panel.segments)
         if self.timestamps is None:
             panel.times = panel.times + self.n_times - panel.n_times
@@ -77,15 +82,29 @@ class DaskPanel:
         self.n_times = int(rows_by_part.groupby(level=0).sum().max()) if timestamps is None else len(timestamps)
         dtypes = {name: _common_dtype([part[name] for part in labels], name) for name in labelled}
         dtypes = {name: dtype for name, dtype in dtypes.items() if dtype is not None}
-        self.layout = dask.delayed(
-            Layout(segment_col, time_col, self.segments, timestamps, self.n_times, dtypes), traverse=False
-        )
+        self.layout = Layout(segment_col, time_col, self.segments, timestamps, self.n_times, dtypes)
+        self.blank_values: dict[int, float] = {}
 
         frame = X.map_partitions(_with_target, y)
         if rows_by_part.index.has_duplicates:
-            frame = _regroup(frame, segment_col, keeps_order=time_col is None)
+            frame = regroup(frame, segment_col, keeps_order=time_col is None)
         self.frame = frame  # holds on to what the workers have persisted
         self.parts = frame.to_delayed()
+
+    def reading(
+        self,
+        blank_values: dict[int, float] | None = None,
+        code_counts: dict[int, int] | None = None,
+        is_brief: bool = False,
+    ) -> "DaskPanel":
+        other = copy(self)
+        other.blank_values = self.blank_values | (blank_values or {})
+        counts = self.layout.code_counts | (code_counts or {})
+        other.layout = replace(self.layout, blank_values=other.blank_values, code_counts=counts)
+        return other
+
+    def unweighted(self) -> "DaskPanel":
+        return self
 
     def map_panels(self, function: Callable[[Panel], np.ndarray]) -> np.ndarray:
         numbers, results = zip(*self._run(function), strict=True)
@@ -99,8 +118,11 @@ class DaskPanel:
         return self.map_panels(partial(Panel.by_segment, kernel=kernel, features=features))
 
     def _run(self, function: Callable[[Panel], Any]) -> list[tuple[np.ndarray, Any]]:
-        task, job = dask.delayed(_on_part), dask.delayed(function, traverse=False)
-        return [result for result in dask.compute(*(task(part, self.layout, job) for part in self.parts)) if result]
+        task, (job, layout) = (
+            dask.delayed(_on_part),
+            (dask.delayed(it, traverse=False) for it in (function, self.layout)),
+        )
+        return [result for result in dask.compute(*(task(part, layout, job) for part in self.parts)) if result]
 
 
 def _on_part(part: pd.DataFrame, layout: Layout, function: Callable[[Panel], Any]) -> tuple[Any, Any] | None:
@@ -124,7 +146,7 @@ def _common_dtype(labels: list[pd.Series], name: str) -> pd.CategoricalDtype | N
 
 def _with_target(part: pd.DataFrame, y: Any) -> pd.DataFrame:
     part = part.copy(deep=False)
-    part[_TARGET] = np.arange(float(len(part))) if y is None else y.array
+    part[_TARGET] = np.arange(float(len(part))) if y is None else paired(y, part.index, "y").array
     return part.reset_index(drop=True) if part.index.name in part.columns else part
 
 
@@ -133,7 +155,7 @@ def _numbered(part: pd.DataFrame, partition_info: Any = None) -> pd.DataFrame:
     return part.assign(**{_ORDER: first + np.arange(len(part))})
 
 
-def _regroup(frame: Any, segment_col: Hashable, keeps_order: bool) -> Any:
+def regroup(frame: Any, segment_col: Hashable, keeps_order: bool) -> Any:
     """Bring each segment into one partition. A cluster keeps the result, spilling it to disk as it needs to."""
     frame = (frame.map_partitions(_numbered) if keeps_order else frame).shuffle(segment_col, ignore_index=True)
     is_cluster = hasattr(get_scheduler(), "__self__")

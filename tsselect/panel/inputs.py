@@ -9,14 +9,16 @@ from tsselect.panel.tables import Table
 
 
 def read_long(
-    X: Any, y: Any, segment_col: Hashable | None, time_col: Hashable | None, threads: int
+    X: Any, y: Any, segment_col: Hashable | None, time_col: Hashable | None, threads: int, sample_weight: Any = None
 ) -> tuple[Blocks, Table, list[int]]:
     """The panel, the table's columns, and the positions of those that hold segment and time."""
     table = Table(X)
     if table.is_dask:
+        if sample_weight is not None:
+            raise TypeError("sample_weight needs the data in memory. Call .compute() on it.")
         from tsselect.panel.distributed import DaskPanel
 
         positions = [table.labels.index(name) for name in (segment_col, time_col) if name in table.labels]
         return DaskPanel(X, y, segment_col, time_col), table, positions
     keys = find_keys(table, segment_col, time_col)
-    return from_long(table, y, keys, threads), table, keys.positions
+    return from_long(table, y, keys, threads, sample_weight), table, keys.positions

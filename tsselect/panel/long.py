@@ -12,6 +12,7 @@ from tsselect.panel.columns import is_plain, to_column
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import LongStore
 from tsselect.panel.tables import Table
+from tsselect.panel.targets import paired, read_targets, read_weights
 
 SINGLE_SEGMENT = "all"
 _SHORTEST_STACKED_SERIES = 8
@@ -42,26 +43,42 @@ def find_keys(table: Table, segment_col: Hashable | None, time_col: Hashable | N
     if index is not None and index.nlevels > 1:
         at = _time_level(index, segment_col, time_col)
         time = index.get_level_values(at) if time is None else time
-        segment = index.droplevel(at).to_flat_index().to_numpy() if segment is None else segment
+        segment = _flat(index.droplevel(at)) if segment is None else segment
     elif time is None and index is not None and _is_dates(index):
         if segment is None and not index.is_unique:
             # Series stacked one after another, with no id: a new one starts wherever time goes back.
             segment = np.concatenate([[0], np.cumsum(index[1:] <= index[:-1])])
             if (segment[-1] + 1) * _SHORTEST_STACKED_SERIES > len(index):
-                return Keys(None, None, positions)
+                raise ValueError(
+                    "Dates repeat in the index of X, and nothing says which series a row belongs to. Name that column "
+                    "with segment_col, or use a (segment, time) index. To pool all rows, reset the index."
+                )
         time = index
     return Keys(segment, time, positions)
 
 
-def from_long(table: Table, y: Any, keys: Keys, threads: int) -> Panel:
+def from_long(table: Table, y: Any, keys: Keys, threads: int, sample_weight: Any = None) -> Panel:
     if not table.n_rows:
         raise ValueError("X has no rows.")
     # Without a target every row counts, which is all that the methods that need none ask.
-    target = np.arange(float(table.n_rows)) if y is None else read_target(y, table.n_rows)
+    targets = read_targets(np.arange(float(table.n_rows)) if y is None else paired(y, table.index, "y"), table.n_rows)
     segments, offsets, order, timestamps, ticks = _arrange(keys, table.n_rows)
+    ordered = [values if order is None else values[order] for values in targets.values()]
+    target, weights = ordered[0], None
+    if len(targets) > 1:  # each column of y is a segment of its own, on the same rows of X
+        order = np.tile(np.arange(table.n_rows) if order is None else order, len(targets))
+        target, ticks = np.concatenate(ordered), None if ticks is None else np.tile(ticks, len(targets))
+        offsets = np.concatenate([[0], np.cumsum(np.tile(np.diff(offsets), len(targets)))])
+        segments = pd.Index([f"{segment}: {name}" for name in targets for segment in segments], name="segment")
+    if sample_weight is not None:
+        weights = read_weights(paired(sample_weight, table.index, "sample_weight"), table.n_rows)
+        weights = weights if order is None else weights[order]
+        target = np.where(weights > 0, target, np.nan)
+        weights = weights if np.ptp(weights[weights > 0]) else None
 
     positions = np.delete(np.arange(len(table.names)), keys.positions)
     names = table.names if not keys.positions else [table.names[position] for position in positions]
+    original_order = names
     if table.has_names:
         by_name = sorted(range(len(names)), key=names.__getitem__)
         positions, names = positions[by_name], [names[at] for at in by_name]
@@ -87,24 +104,17 @@ def from_long(table: Table, y: Any, keys: Keys, threads: int) -> Panel:
             if column.is_time:
                 time_features.append(names[feature])
     store = LongStore(matrices, matrix, row, order)
-    target = target if order is None else target[order]
-    return Panel(names, segments, offsets, target, store, timestamps, ticks, dtypes, time_features, threads)
+    panel = Panel(names, segments, offsets, target, store, timestamps, ticks, dtypes, time_features, threads, weights)
+    panel.original_order = original_order
+    return panel
 
 
-def read_target(y: Any, n_rows: int) -> np.ndarray:
-    values = np.asarray(y)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.shape != (n_rows,):
-        raise ValueError(f"y should be a 1d array with one value for each of X's {n_rows} rows; got {values.shape}.")
-    if is_plain(values.dtype):
-        return np.ascontiguousarray(values, dtype=float)
-    column = to_column(values, "target")
-    if column.dtype is not None or column.is_time:
-        raise ValueError(
-            f"The target must be numeric, but it holds values such as {pd.Series(values).dropna().iloc[0]!r}."
-        )
-    return column.values
+def _flat(index: pd.Index) -> np.ndarray:
+    """Several levels as one label each."""
+    if index.nlevels == 1:
+        return index.to_numpy()
+    codes, found = index.factorize()
+    return np.array([" / ".join(map(str, labels)) for labels in found], dtype=object)[codes]
 
 
 def _is_dates(index: pd.Index) -> bool:
@@ -133,7 +143,8 @@ def _arrange(keys: Keys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.Ind
     ticks, timestamps, key = None, None, segment
     if keys.time is not None:
         ticks, timestamps = sorted_codes(keys.time, "time")
-        key = segment * len(timestamps) + ticks
+        ticks = ticks.astype(np.int64)
+        key = segment.astype(np.int64) * len(timestamps) + ticks
     order = None if (key[1:] >= key[:-1]).all() else np.argsort(key, kind="stable")
     if ticks is not None and timestamps is not None:
         key, ticks = (key, ticks) if order is None else (key[order], ticks[order])
@@ -149,7 +160,7 @@ def _arrange(keys: Keys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.Ind
 def sorted_codes(values: Any, role: str) -> tuple[np.ndarray, pd.Index]:
     codes, found = pd.factorize(values)
     if codes.min() < 0:
-        raise ValueError(f"The {role} is missing in row {codes.argmin()} of X.")
+        raise ValueError(f"The {role} is missing in row {codes.argmin()}.")
     labels = pd.Index(found.to_numpy() if isinstance(found.dtype, pd.CategoricalDtype) else found, tupleize_cols=False)
     if role == "time" and types.infer_dtype(labels) == "string":
         try:
@@ -159,4 +170,4 @@ def sorted_codes(values: Any, role: str) -> tuple[np.ndarray, pd.Index]:
                 f"The time column holds text such as {labels[0]!r}, whose order is unclear. Convert it to dates."
             ) from error
     ranks, distinct = labels.factorize(sort=True)
-    return ranks[codes], distinct
+    return ranks.astype(np.int32)[codes], distinct

@@ -1,20 +1,21 @@
 """Many series with their features, served to the kernels in blocks of whole segments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from tsselect._utils.jit import compiled
 from tsselect._utils.threads import even_slices, thread_map
 from tsselect.panel.columns import category_count
 from tsselect.panel.stores import CELLS_PER_THREAD, Store, read_only
 
 RESIDENT_CELLS = 8_000_000  # a panel up to this size is copied once and kept
+BLANK_LABEL = "(blank)"
 BLOCK_CELLS = 1_000_000
 BLOCK_SEGMENTS = 500  # bounds the per-segment results of one block
 
@@ -40,8 +41,16 @@ class Block:
     @property
     def times(self) -> np.ndarray:
         """The place of each column of `values` on the shared time axis."""
+        return self._own(self.panel.times)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Empty where rows weigh the same."""
+        return np.empty(0) if self.panel.weights is None else self._own(self.panel.weights)
+
+    def _own(self, by_row: np.ndarray) -> np.ndarray:
         first = self.panel.offsets[self.start] - self.offsets[0]
-        return self.panel.times[first : first + len(self.target)]
+        return by_row[first : first + len(self.target)]
 
 
 Kernel = Callable[[Block], np.ndarray]
@@ -54,6 +63,13 @@ class Blocks(Protocol):
     segments: pd.Index
     time_features: list[str]
     threads: int
+    blank_values: dict[int, float]
+
+    def reading(
+        self, blank_values: dict[int, float] = ..., code_counts: dict[int, int] = ..., is_brief: bool = ...
+    ) -> "Blocks": ...
+
+    def unweighted(self) -> "Blocks": ...
 
     @property
     def is_resident(self) -> bool: ...
@@ -82,6 +98,36 @@ class Panel:
     category_dtypes: dict[int, pd.CategoricalDtype] = field(default_factory=dict)
     time_features: list[str] = field(default_factory=list)
     threads: int = 1
+    weights: np.ndarray | None = None
+    original_order: list[str] | None = None  # of the features, to which a model's settings may refer
+    blank_values: dict[int, float] = field(default_factory=dict)  # what blanks count as, after a segment's first value
+    code_counts: dict[int, int] = field(default_factory=dict)  # for whole numbers that are read as labels
+    is_brief: bool = False  # only a few features will be read, so none are kept
+
+    def reading(
+        self,
+        blank_values: dict[int, float] | None = None,
+        code_counts: dict[int, int] | None = None,
+        is_brief: bool = False,
+    ) -> "Panel":
+        """The same data, with more of its blanks read as values, or of its numbers as labels."""
+        blanks, dtypes = dict(blank_values or {}), dict(self.category_dtypes)
+        for feature in blanks.keys() & dtypes.keys():
+            labels = [label for label in dtypes[feature].categories if label != BLANK_LABEL]
+            blanks[feature], dtypes[feature] = len(labels), pd.CategoricalDtype([*labels, BLANK_LABEL])
+        counts = self.code_counts | (code_counts or {})
+        return replace(
+            self, category_dtypes=dtypes, blank_values=self.blank_values | blanks, code_counts=counts, is_brief=is_brief
+        )
+
+    def unweighted(self) -> "Panel":
+        """For methods that take no weights: the rows that a sample in proportion to them keeps."""
+        if self.weights is None:
+            return self
+        # Keeping every row from this weight up leaves about as many as the weighted data is worth.
+        shares = np.minimum(self.weights * self.weights.sum() / (self.weights**2).sum(), 1)
+        is_kept = np.random.default_rng(0).random(len(shares)) < shares
+        return replace(self, target=np.where(is_kept, self.target, np.nan), weights=None)
 
     @cached_property
     def segment_numbers(self) -> np.ndarray:
@@ -89,10 +135,17 @@ class Panel:
         return np.arange(len(self.segments))
 
     @cached_property
+    def original_places(self) -> tuple[tuple[str, ...], np.ndarray]:
+        """The features in the caller's order, and where each of ours stands in it."""
+        names = tuple(self.original_order or self.features)
+        return names, pd.Index(names, dtype=object).get_indexer(self.features)
+
+    @cached_property
     def categories(self) -> np.ndarray:
         counts = np.zeros(len(self.features), dtype=np.int64)
         for feature, dtype in self.category_dtypes.items():
             counts[feature] = category_count(dtype)
+        counts[list(self.code_counts)] = list(self.code_counts.values())
         return counts
 
     @cached_property
@@ -111,7 +164,7 @@ class Panel:
     def is_resident(self) -> bool:
         """Whether all values are at hand, so that a pass over a few features costs little."""
         is_small = len(self.target) * len(self.features) <= RESIDENT_CELLS
-        return is_small or len(self.segments) < 4 or self._in_place is not None
+        return not self.is_brief and (is_small or len(self.segments) < 4 or self._in_place is not None)
 
     def block(self, features: np.ndarray, start: int = 0, stop: int | None = None) -> Block:
         """The given features, in any order and with repeats, in the segments from `start` to `stop`."""
@@ -159,7 +212,7 @@ class Panel:
 
     @cached_property
     def _in_place(self) -> tuple[np.ndarray, np.ndarray] | None:
-        return None if self.categories.any() else self.store.in_place()
+        return None if self.categories.any() or self.blank_values else self.store.in_place()
 
     @cached_property
     def _whole(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -187,6 +240,8 @@ class Panel:
         coded = np.flatnonzero(categories)
         values = np.empty((len(features) + len(coded), last - first))
         self.store.fill(values[: len(features)], features, first, self.threads)
+        for row in np.flatnonzero(np.isin(features, list(self.blank_values))):
+            _fill_blanks(values[row], offsets, self.blank_values[features[row]])
         raw = np.arange(len(features))
         numeric = raw.copy()
         numeric[coded] = len(features) + np.arange(len(coded))
@@ -195,7 +250,26 @@ class Panel:
         return read_only(values), raw, numeric
 
 
-@njit(cache=True, nogil=True)
+def in_memory(blocks: Blocks) -> Panel:
+    """For methods that need the rows themselves."""
+    if not isinstance(blocks, Panel):
+        raise TypeError("This method needs the data in memory. Call .compute() on it, or on some of its segments.")
+    return blocks
+
+
+@compiled
+def _fill_blanks(values: np.ndarray, offsets: np.ndarray, value: float) -> None:
+    """Blanks before the first value stay, unless they are no longer than later ones: a late start is no event."""
+    for segment in range(len(offsets) - 1):
+        x = values[offsets[segment] : offsets[segment + 1]]
+        filled = np.flatnonzero(~np.isnan(x))
+        if len(filled):
+            longest = np.diff(np.append(filled, len(x))).max()
+            for i in range(0 if filled[0] <= 2 * longest else filled[0], len(x)):
+                x[i] = value if np.isnan(x[i]) else x[i]
+
+
+@compiled
 def _mean_target_by_label(
     codes: np.ndarray, target: np.ndarray, offsets: np.ndarray, n_labels: int, out: np.ndarray
 ) -> None:

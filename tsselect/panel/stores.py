@@ -3,8 +3,8 @@
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 
+from tsselect._utils.jit import compiled
 from tsselect._utils.threads import even_slices, thread_map
 
 _TILE_ROWS = 128  # rows of a row-major table stay in cache while each of their columns is copied
@@ -75,7 +75,7 @@ class WideStore:
         return None
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _gather(
     source: np.ndarray,
     source_rows: np.ndarray,

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from tsselect._utils.names import listed, require_names
+from tsselect.panel.columns import plain_array
 from tsselect.panel.panel import RESIDENT_CELLS
 
 
@@ -50,8 +51,7 @@ class Table:
     def column(self, position: int) -> Any:
         """A numpy or pandas array."""
         if isinstance(self.native, pd.DataFrame):
-            series = self.native.iloc[:, position]
-            return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+            return plain_array(self.native.iloc[:, position])
         if self.frame is None:
             return self.native[:, position]
         series = self.frame.get_column(self.labels[position])

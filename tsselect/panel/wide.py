@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from tsselect._utils.names import listed
+from tsselect._utils.threads import thread_count
 from tsselect.panel.columns import is_plain, to_column
+from tsselect.panel.grid import Grid, label_text, without_infinities
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import WideStore
+from tsselect.panel.timeline import Frequency, place_times
 
 TARGET = "target"
 
@@ -122,11 +125,36 @@ def incomplete_rows(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.isna().T.groupby(level="segment").any().T
 
 
-def last_values(frame: pd.DataFrame, features: Sequence[str]) -> np.ndarray:
-    """Features x segments, at the last timestamp."""
-    arrays = _column_arrays(frame)
-    positions = _locate(frame, features, pd.Index(_names(frame, "segment")))
-    return np.array([[arrays[at][-1] for at in row] for row in positions.tolist()], dtype=object)
+def missing_cells(frame: pd.DataFrame, features: Sequence[str], rows: slice = slice(None)) -> np.ndarray:
+    """Features x sorted segments x time."""
+    arrays, positions = _column_arrays(frame), _locate(frame, features, pd.Index(sorted(_names(frame, "segment"))))
+    return np.array([[pd.isna(arrays[at][rows]) for at in row] for row in positions.tolist()])
+
+
+def future_steps(ts: Any) -> int:
+    """The last timestamps at which no segment has a target, in the data as it was before an imputer filled it."""
+    is_blank = missing_cells(ts._raw_df, [TARGET])[0].all(axis=0)
+    return 0 if is_blank.all() else int(is_blank[::-1].argmin())
+
+
+def dataset_grid(ts: Any, features: Sequence[str]) -> Grid:
+    panel = from_dataset(ts, features, thread_count())
+    frequency = Frequency.named(ts.freq or 1)
+    grid = Grid(
+        place_times(panel.timestamps, frequency, 0)[0],
+        panel.segments,
+        panel.offsets,
+        np.zeros(len(panel.segments), dtype=np.int64),
+        np.ones(len(panel.target), dtype=bool),
+        panel.target.copy(),
+    )
+    values = np.empty((len(panel.features), len(panel.target)))
+    panel.store.fill(values, np.arange(len(values)), 0, panel.threads)
+    grid.inputs = {
+        name: row for name, row in zip(panel.features, values, strict=True) if name not in panel.time_features
+    }
+    grid.labels = {panel.features[at]: list(map(label_text, it.categories)) for at, it in panel.category_dtypes.items()}
+    return without_infinities(grid)
 
 
 def _names(frame: pd.DataFrame, level: str) -> list[str]:

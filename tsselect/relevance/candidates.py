@@ -1,4 +1,4 @@
-"""Which features can be judged, on which segments' evidence. Every method starts here."""
+"""Which features can be scored, on which segments' evidence. Every method starts here."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,53 +9,87 @@ import numpy as np
 from tsselect._utils.names import listed
 from tsselect._utils.warn import warn
 from tsselect.kernels import scan
+from tsselect.kernels.chance import explained_share
 from tsselect.models.design import MIN_SHARE, Design, build_design
-from tsselect.panel.panel import Block, Blocks, Kernel, Panel
+from tsselect.panel.panel import Blocks, Kernel, Panel, in_memory
+from tsselect.relevance.exclusion import Exclusion
+from tsselect.relevance.scanning import Scan, scan_panel
 
 MIN_ROWS = 8
-SEGMENT_CODE = "constant within each segment"
-CONSTANT = "constant"
 
 
 @dataclass
 class Candidates:
-    """The features that compete. Arrays are segments x `features`, with NaN in `r` where a cell is no evidence."""
+    """The features that compete, which is what a selector or a relevance table is handed.
 
-    blocks: Blocks
-    features: np.ndarray
+    Attributes
+    ----------
+    names : list of str
+        The candidates, sorted.
+    r : ndarray
+        Segments x candidates: Pearson's r with the target, NaN where the segment gives no evidence.
+
+    Examples
+    --------
+    >>> class Strongest(tsselect.Selector):
+    ...     def rank(self, candidates):
+    ...         scores = abs(candidates.r).max(axis=0)
+    ...         return tsselect.Ranking(scores.argsort()[::-1][:1], scores, "|r|", "weaker")
+    >>> Strongest().fit(X, y).selection_.features
+    ['promotion']
+    """
+
+    scanned: Scan
+    features: np.ndarray  # their numbers in the panel
     forced: np.ndarray  # features that the model gets in any case
-    r: np.ndarray
-    rows: np.ndarray
-    labels: np.ndarray
+    all_r: np.ndarray  # segments x all of the panel's features
     segment_rows: np.ndarray  # rows with a target; 0 in a segment that gives no evidence
     min_rows: int
-    excluded: dict[str, str]  # the reason why each other candidate cannot be judged
+    excluded: dict[str, Exclusion]
+
+    @property
+    def blocks(self) -> Blocks:
+        return self.scanned.blocks
+
+    @property
+    def panel(self) -> Panel:
+        return in_memory(self.blocks)
 
     @property
     def names(self) -> list[str]:
         return [self.blocks.features[feature] for feature in self.features.tolist()]
 
     @property
+    def r(self) -> np.ndarray:
+        return self.all_r[:, self.features]
+
+    @property
     def has_evidence(self) -> np.ndarray:
         return ~np.isnan(self.r)
 
     @property
-    def panel(self) -> Panel:
-        """For methods that need the rows themselves."""
-        if not isinstance(self.blocks, Panel):
-            raise TypeError("This method needs the data in memory. Call .compute() on it, or on some of its segments.")
-        return self.blocks
+    def rows(self) -> np.ndarray:
+        return self.layer(scan.ROWS)
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.layer(scan.LABELS)
+
+    def layer(self, number: int) -> np.ndarray:
+        return self.scanned.layers[number][:, self.features]
+
+    def explained(self, r: np.ndarray) -> np.ndarray:
+        return explained_share(r, self.rows, self.labels, self.layer(scan.CLUSTERING))
 
     def only(self, columns: np.ndarray) -> "Candidates":
-        r, rows, labels = self.r[:, columns], self.rows[:, columns], self.labels[:, columns]
-        return replace(self, features=self.features[columns], r=r, rows=rows, labels=labels)
+        return replace(self, features=self.features[columns])
 
     def cells(self, kernel: Kernel) -> np.ndarray:
-        """A kernel's segments x features, with NaN where there is no evidence."""
-        return np.where(self.has_evidence, self.blocks.by_segment(kernel, self.features), np.nan)
+        """Segments x features, NaN where there is no evidence, from a kernel that takes no weights."""
+        return np.where(self.has_evidence, self.blocks.unweighted().by_segment(kernel, self.features), np.nan)
 
     def design(self, features: np.ndarray | None = None, **options: Any) -> Design:
-        """Of the candidates, or of other `features` of the panel. `options` go to `build_design`."""
+        """The rows to fit a model on: `x` and `y` standardised per segment, with `segment` and `time`."""
         return build_design(self.panel, self.segment_rows, self.features if features is None else features, **options)
 
     def spread(self, most: int) -> np.ndarray:
@@ -73,55 +107,43 @@ class Candidates:
             )
 
 
-def screen(blocks: Blocks, forced: Sequence[int] | np.ndarray = ()) -> Candidates:
+def screen(blocks: Blocks, forced: Sequence[int] | np.ndarray = (), uses_target: bool = True) -> Candidates:
     """Scan the panel. All of its features but the `forced` ones are candidates."""
-    names = blocks.features
-    layers = blocks.by_segment(_scan_block, np.arange(len(names)))
-    target_r, target_count, target_infinities = layers[-3:, :, 0] if names else np.zeros((3, len(blocks.segments)))
+    names, scanned = blocks.features, scan_panel(blocks, uses_target)
+    layers = scanned.layers
     infinite = [names[feature] for feature in np.flatnonzero(layers[scan.INFINITE].any(axis=0))]
-    infinite += ["target"] if target_infinities.any() else []
+    infinite += ["target"] if scanned.target_infinities.any() else []
     if infinite:
         warn(f"Infinite values in {listed(infinite)} are treated as missing.")
 
-    target_rows = np.where(np.isnan(target_r), 0, target_count)
+    target_rows = np.where(scanned.target_varies, scanned.target_rows, 0)
     min_rows = int(np.clip(target_rows.max(), 3, MIN_ROWS))  # where all segments are short, they are all there is
     segment_rows = np.where(target_rows >= min_rows, target_rows, 0)
     rows, labels = layers[scan.ROWS], layers[scan.LABELS]
-    enough = rows >= np.maximum(min_rows, MIN_SHARE * target_count)[:, None]
+    enough = rows >= np.maximum(min_rows, MIN_SHARE * scanned.target_rows)[:, None]
     r = np.where(enough & (labels < rows), layers[scan.R], np.nan)
 
     usable = ~np.isnan(r).all(axis=0)
     is_forced = np.zeros(len(names), dtype=bool)
     is_forced[np.asarray(forced, dtype=np.int64)] = True
     excluded = {
-        names[feature]: "dates or durations"
+        names[feature]: Exclusion.DATES
         if names[feature] in blocks.time_features
-        else _reason(layers[:, :, feature], enough[:, feature])
+        else _exclusion(layers[:, :, feature], enough[:, feature])
         for feature in np.flatnonzero(~usable & ~is_forced)
     }
-    everything = np.arange(len(names))
-    candidates = Candidates(
-        blocks, everything, everything[usable & is_forced], r, rows, labels, segment_rows, min_rows, excluded
-    )
-    return candidates.only(np.flatnonzero(usable & ~is_forced)) if segment_rows.any() else candidates
+    features = np.flatnonzero(usable & ~is_forced if segment_rows.any() else ~is_forced)
+    return Candidates(scanned, features, np.flatnonzero(usable & is_forced), r, segment_rows, min_rows, excluded)
 
 
-def _reason(layers: np.ndarray, enough: np.ndarray) -> str:
+def _exclusion(layers: np.ndarray, enough: np.ndarray) -> Exclusion:
     if not layers[scan.ROWS].any():
-        return "all missing"
+        return Exclusion.EMPTY
     if not enough.any():
-        return "too few values"
+        return Exclusion.TOO_FEW
     constants = layers[scan.CONSTANT, enough]
     if not np.isnan(constants).any():
-        return CONSTANT if constants.min() == constants.max() else SEGMENT_CODE
+        return Exclusion.CONSTANT if constants.min() == constants.max() else Exclusion.STATIC
     if (layers[scan.LABELS] == layers[scan.ROWS])[enough].any():
-        return "a different label in every row"
-    return "varies only where the target does not"
-
-
-def _scan_block(block: Block) -> np.ndarray:
-    """The features' layers, then the target's own, so that one pass over the data serves both."""
-    first = np.zeros(1, dtype=np.int64)
-    layers = scan.scan(block.values, block.raw, block.numeric, block.categories, block.target, block.offsets)
-    target = scan.scan(block.target[None], first, first, first, block.target, block.offsets)
-    return np.concatenate([layers, np.broadcast_to(target[[scan.R, scan.ROWS, scan.INFINITE]], (3, *layers.shape[1:]))])
+        return Exclusion.UNIQUE_LABELS
+    return Exclusion.NO_OVERLAP

@@ -16,7 +16,7 @@ class FStatisticRelevanceTable(RelevanceTable):
     """The F statistic of a one-feature linear fit; for categories, an ANOVA put on that scale."""
 
     def measure(self, candidates: Candidates) -> Relevance:
-        explained = _explained_share(candidates.r, candidates)
+        explained = candidates.explained(candidates.r)
         typical_rows = aggregate(np.where(candidates.has_evidence, candidates.rows, np.nan), "mean")
         return Relevance(
             _f(explained, candidates.rows), explained, "F statistic", lambda share: _f(share, typical_rows)
@@ -33,7 +33,7 @@ class CorrelationRelevanceTable(RelevanceTable):
         r = candidates.r
         if correlation_method(self.method) == "spearman":
             r = candidates.cells(_spearman_block)
-        size = np.sqrt(_explained_share(r, candidates))
+        size = np.sqrt(candidates.explained(r))
         return Relevance(size, size, f"|{self.method.capitalize()} r|")
 
 
@@ -51,21 +51,3 @@ def _spearman_block(block: Block) -> np.ndarray:
 
 def _f(share: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return share / np.maximum(1 - share, _EPSILON) * (rows - 2)
-
-
-def _explained_share(r: np.ndarray, candidates: Candidates) -> np.ndarray:
-    """r squared. A category first gives up what its extra labels explain by chance."""
-    share = r**2
-    many = (candidates.labels > 2) & candidates.has_evidence
-    if many.any():
-        rows = candidates.rows[many]
-        left_by_chance = 1 - _chance_share(candidates.labels[many], rows)
-        left = (1 - share[many]) * (1 - _chance_share(2, rows)) / np.maximum(left_by_chance, _EPSILON)
-        share[many] = np.where(left_by_chance > 0, np.maximum(1 - left, 0), 0)
-    return share
-
-
-def _chance_share(labels: np.ndarray | int, rows: np.ndarray) -> np.ndarray:
-    """Mean plus one deviation of the share that unrelated labels explain, which is beta-distributed."""
-    mean = (labels - 1) / (rows - 1)
-    return mean + np.sqrt(2 * mean * (1 - mean) / (rows + 1))

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from tsselect._utils.seeds import as_seed
 from tsselect._utils.threads import model_map, thread_count
-from tsselect.models.design import Design, build_design
-from tsselect.models.estimators import fit_model, is_linear
+from tsselect.models.design import Design, segment_design
+from tsselect.models.estimators import design_options, fit_model
 from tsselect.panel.panel import Panel
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance, RelevanceTable
@@ -23,29 +24,30 @@ class ModelRelevanceTable(RelevanceTable):
     random_state: int | None = 0
 
     def measure(self, candidates: Candidates) -> Relevance:
-        def importances(design: Design, threads: int) -> np.ndarray:
-            return fit_model(self.model, design, threads, self.random_state).importances()
+        def importances(design: Design, panel: Panel, threads: int) -> np.ndarray:
+            return fit_model(self.model, design, threads, as_seed(self.random_state)).importances()
 
-        values = score_each_segment(candidates, importances, self.model, self.random_state)
+        values = score_each_segment(candidates, importances, self.model, as_seed(self.random_state))
         return Relevance(values, values, "importance")
 
 
 def score_each_segment(
-    candidates: Candidates, score: Callable[[Design, int], np.ndarray], model: Any, random_state: int | None
+    candidates: Candidates, score: Callable[[Design, Panel, int], np.ndarray], model: Any, random_state: int | None
 ) -> np.ndarray:
-    """Segments x features, from `score(design, threads)` on the features that each segment can judge."""
+    """Segments x features, from `score(design, panel, threads)` on the features that each segment can judge."""
     has_evidence, features, segment_rows = candidates.has_evidence, candidates.features, candidates.segment_rows
+
+    options = design_options(model)
 
     def score_panel(panel: Panel) -> np.ndarray:
         values = np.full((len(panel.segments), len(features)), np.nan)
         usable, rows = has_evidence[panel.segment_numbers], segment_rows[panel.segment_numbers]
 
         def fill(segment: int) -> None:
-            only = np.where(np.arange(len(rows)) == segment, rows, 0)
-            design = build_design(
-                panel, only, features[usable[segment]], linear=is_linear(model), random_state=random_state
+            design = segment_design(
+                panel, np.array([segment]), rows, features[usable[segment]], random_state=random_state, **options
             )
-            values[segment, usable[segment]] = score(design, thread_count(panel.threads))
+            values[segment, usable[segment]] = score(design, panel, thread_count(panel.threads))
 
         model_map(fill, np.flatnonzero(usable.any(axis=1)).tolist(), panel.threads)
         return values

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from tsselect.kernels.rank_tests import log_p_values
+from tsselect.kernels.scan import CLUSTERING, scan
 from tsselect.panel.panel import Block
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance, RelevanceTable
@@ -20,8 +21,12 @@ class StatisticsRelevanceTable(RelevanceTable):
 
     def measure(self, candidates: Candidates) -> Relevance:
         log_p = candidates.cells(_test_block)
-        return Relevance(np.exp(log_p), abs(log_p) / np.log(10), "-log10 p")
+        return Relevance(np.exp(log_p), abs(log_p) / np.log(10), "-log10 p", is_log_p=True)
 
 
 def _test_block(block: Block) -> np.ndarray:
-    return log_p_values(block.values, block.raw, block.categories, block.target, block.offsets)
+    clustering, coded = np.ones((len(block.segments), len(block.raw))), np.flatnonzero(block.categories)
+    if len(coded):
+        features = (block.raw[coded], block.numeric[coded], block.categories[coded])
+        clustering[:, coded] = scan(block.values, *features, block.target, block.weights, block.offsets)[CLUSTERING]
+    return log_p_values(block.values, block.raw, block.categories, block.target, block.offsets, clustering)

@@ -38,7 +38,7 @@ class _UserTable(RelevanceTable):
     params: dict[str, Any]
 
     def measure(self, candidates: Candidates) -> Relevance:
-        df, df_exog = to_wide(candidates.panel, candidates.features)
+        df, df_exog = to_wide(candidates.panel.unweighted(), candidates.features)
         frame = self.table(df=df, df_exog=df_exog, **self.params)
         name = type(self.table).__name__
         if not isinstance(frame, pd.DataFrame):
@@ -56,4 +56,6 @@ class _UserTable(RelevanceTable):
         # Right for p-values, and for errors or ranks it is the log ratio to the worst.
         worst = known.max(initial=1)
         scores = abs(np.log10(np.clip(values / worst, np.finfo(float).tiny, 1)))
-        return Relevance(values, scores, "-log10 p" if worst == 1 else "log10 of worst value / value")
+        return Relevance(
+            values, scores, "-log10 p" if worst == 1 else "log10 of worst value / value", is_log_p=worst == 1
+        )

@@ -22,6 +22,7 @@ class Relevance:
     scores: np.ndarray  # greater is better, 0 is nothing, and segments can be averaged
     unit: str  # of `score`
     rescale: Callable[[np.ndarray], np.ndarray] | None = None  # from aggregated scores to score
+    is_log_p: bool = False
 
     def aggregate(self, mode: str = "mean") -> np.ndarray:
         """One number a feature, greater is better."""

@@ -58,7 +58,7 @@ def set_ticks(ax: Axes, axis: str, names: Sequence[object], most: int = MOST_TIC
 def add_legend(figure: Figure, handles: Sequence[Any], names: Iterable[object]) -> None:
     # Matplotlib hides a label that starts with "_", so the texts are set afterwards.
     legend = figure.legend(
-        handles, ["label"] * len(handles), loc="outside lower center", ncols=min(len(handles), 6), frameon=False
+        handles, ["label"] * len(handles), loc="outside lower center", ncols=min(len(handles), 4), frameon=False
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=label(name), parse_math=False)

@@ -1,12 +1,14 @@
 """Plots of a backtest of several arms. An arm has the same colour in all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from tsselect.report.canvas import INK, SERIES, add_legend, label, panels, set_ticks, set_title
 
@@ -32,7 +34,7 @@ def error_against_runtime(summary: pd.DataFrame, metric: str) -> Figure:
         names.append(f"{label(name)} ({arm['n_features']:.0f})")
     if not np.isnan(baseline):
         ax.axhline(baseline, color=SERIES[0], linestyle="--", linewidth=1)
-    ax.set_xlim(0, 1.08 * (summary["seconds"].fillna(0).max() or 1))
+    ax.set_xlim(np.array([-0.03, 1.08]) * (summary["seconds"].fillna(0).max() or 1))
     ax.set_xlabel("backtest seconds")
     ax.set_ylabel(metric, parse_math=False)
     ax.grid(alpha=0.3)
@@ -42,22 +44,37 @@ def error_against_runtime(summary: pd.DataFrame, metric: str) -> Figure:
     return figure
 
 
-def forecasts(table: pd.DataFrame, actuals: pd.DataFrame, arms: Sequence[str], note: str) -> Figure:
-    """`table` has `arm`, `segment`, `timestamp` and `forecast`; `actuals` is time x the segments to draw."""
+def forecasts(
+    table: pd.DataFrame, actuals: pd.DataFrame, titles: Mapping[Any, str], arms: Sequence[str], shown: Sequence[str]
+) -> Figure:
+    """`table` has `arm`, `fold`, `segment`, `timestamp` and `forecast`; `actuals` is time x the segments to draw."""
     figure, axes = panels(actuals.shape[1], 2, (5.5 if actuals.shape[1] > 1 else 9, 2.6))
     for ax, segment in zip(axes, actuals.columns, strict=True):
         ax.plot(actuals.index, actuals[segment], color=INK, linewidth=1.3)
-        rows = table[table["segment"] == segment]
-        for position, arm in enumerate(arms):
-            line = rows[rows["arm"] == arm]
-            ax.plot(line["timestamp"], line["forecast"], ".-", markersize=2, color=_colour(position), linewidth=1)
+        rows = table[(table["segment"] == segment) & table["arm"].isin(shown)]
+        for (arm, _), line in rows.groupby(["arm", "fold"], sort=False):
+            ax.plot(
+                line["timestamp"], line["forecast"], ".-", markersize=2, color=_colour(arms.index(arm)), linewidth=1
+            )
         if isinstance(actuals.index, pd.DatetimeIndex):
             locator = AutoDateLocator(minticks=3, maxticks=7)
             ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-        set_title(ax, label(segment))
-    figure.suptitle(f"Backtest forecasts against actuals{note}")
-    colours = [INK, *map(_colour, range(len(arms)))]
-    add_legend(figure, [Line2D([], [], color=colour) for colour in colours], ["actual", *arms])
+        set_title(ax, label(titles[segment]))
+    figure.suptitle("Backtest forecasts against actuals")
+    colours = [INK, *(_colour(arms.index(arm)) for arm in shown)]
+    add_legend(figure, [Line2D([], [], color=colour) for colour in colours], ["actual", *shown])
+    return figure
+
+
+def error_by_step(errors: pd.DataFrame) -> Figure:
+    """From steps x arms."""
+    figure, (ax,) = panels(1, 1, (8, 4.4))
+    lines = [ax.plot(errors.index, errors[arm], ".-", color=_colour(at))[0] for at, arm in enumerate(errors)]
+    ax.set(xlabel="steps ahead", ylabel="absolute error / segment's mean", ylim=(0, None))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.grid(alpha=0.3)
+    set_title(ax, "Error by step of the horizon")
+    add_legend(figure, lines, errors.columns)
     return figure
 
 

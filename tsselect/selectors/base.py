@@ -1,7 +1,8 @@
 """What every selector shares: reading X, setting aside what cannot be judged, and scikit-learn's conventions."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Hashable
+from copy import copy
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,52 +10,60 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from tsselect._utils.names import listed
+from tsselect._utils.names import FeatureNames, listed, named_features
+from tsselect._utils.seeds import as_seed
 from tsselect._utils.threads import thread_count
 from tsselect._utils.warn import warn
+from tsselect.kernels import scan
 from tsselect.panel.inputs import read_long
 from tsselect.panel.panel import Blocks
 from tsselect.panel.tables import Table
-from tsselect.relevance.candidates import SEGMENT_CODE, Candidates, screen
+from tsselect.relevance.candidates import Candidates, screen
+from tsselect.relevance.exclusion import Exclusion
 from tsselect.relevance.linear import FStatisticRelevanceTable
-from tsselect.relevance.table import Relevance
+from tsselect.selectors.groups import Groups, named_groups, with_whole_groups
+from tsselect.selectors.ranking import Ranking
 from tsselect.selectors.selection import Selection
+from tsselect.selectors.static_columns import useless_static_columns
 
-
-@dataclass
-class Ranking:
-    """A method's answer. Features are numbered as the candidates are."""
-
-    order: np.ndarray
-    scores: np.ndarray
-    unit: str
-    default_reason: str  # why a feature was dropped, unless `reasons` says otherwise
-    reasons: dict[int, str] = field(default_factory=dict)
-    relevance: Relevance | None = None  # a method that has no table of its own shows F statistics
-    note: str = ""
-    steps: dict[str, list[Any]] = field(default_factory=dict)
-    stand_ins: dict[str, list[str]] = field(default_factory=dict)
-
-
-def best_first(scores: np.ndarray) -> np.ndarray:
-    return np.argsort(-scores, kind="stable")
+TOP_K = 20
 
 
 def _described(argument: Any) -> str:
-    """A user's own table may hold data, which its repr would copy out at length."""
-    return type(argument).__name__ if callable(argument) and not isinstance(argument, BaseEstimator) else repr(argument)
-
-
-def all_but(order: np.ndarray, dropped: Iterable[int]) -> np.ndarray:
-    return order[~np.isin(order, list(dropped))]
+    """A user's own table or folds may hold data, which a repr would copy out at length."""
+    text = type(argument).__name__ if callable(argument) and not isinstance(argument, BaseEstimator) else repr(argument)
+    return text if len(text) < 1000 else f"{text[:1000]}…"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Selector(SelectorMixin, BaseEstimator):
-    """A method supplies `_rank`, and `check_params` if it has any."""
+    """The base of all selectors. A method of your own supplies `rank`, and `check_params` if it has arguments.
+
+    Parameters
+    ----------
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> @dataclass(eq=False, repr=False)
+    ... class WorstSegmentSelector(tsselect.Selector):
+    ...     top_k: int = 1
+    ...     def rank(self, candidates):
+    ...         scores = np.nanmin(abs(candidates.r), axis=0)
+    ...         return tsselect.Ranking(np.argsort(-scores)[: self.top_k], scores, "least |r|", "weak somewhere")
+    >>> WorstSegmentSelector().fit(X, y).selection_.features
+    ['promotion']
+    """
 
     _needs_target: ClassVar[bool] = True
 
+    features_to_use: FeatureNames = "all"
+    groups: Groups | None = None
     segment_col: Hashable | None = None
     time_col: Hashable | None = None
     keep_keys: bool = False
@@ -63,28 +72,43 @@ class Selector(SelectorMixin, BaseEstimator):
     def check_params(self) -> None:
         """Raise an error that names any invalid argument."""
 
-    def _rank(self, candidates: Candidates) -> Ranking:
+    def rank(self, candidates: Candidates) -> Ranking:
+        """Choose among the candidates.
+
+        Parameters
+        ----------
+        candidates : Candidates
+            The features that can be judged, with their data.
+        """
         raise NotImplementedError
 
-    def select(self, panel: Blocks, forced: Sequence[int] | np.ndarray = ()) -> Selection:
-        """Choose among the panel's features, but for the `forced` ones. This changes nothing in the selector."""
+    def select(self, panel: Blocks, outside: Collection[str] = ()) -> Selection:
+        # The features `outside` stay, and the others are chosen beside them. This changes nothing in the selector.
         self.check_params()
-        candidates = screen(panel, forced)
-        if len(candidates.features):
-            candidates.require_evidence()
-            ranking = self._rank(candidates)
-        else:
-            found = listed(f"{name}: {reason}" for name, reason in candidates.excluded.items())
-            warn("There are no features to select from" + (f" ({found})." if found else "."))
-            ranking = Ranking(np.empty(0, dtype=int), np.empty(0), "score", "")
+        named = named_features(self.features_to_use, panel.features)
+        kept_outside = [name for name in panel.features if name in outside or not (named is None or name in named)]
+        forced = [at for at, name in enumerate(panel.features) if name in kept_outside] if kept_outside else []
+        groups = named_groups(self.groups, panel.features)
+        candidates = screen(panel, forced, self._needs_target)
+        ranking = with_whole_groups(self._ranking(candidates), candidates.names, groups, getattr(self, "top_k", None))
         relevance = ranking.relevance or FStatisticRelevanceTable().measure(candidates)
-        names = candidates.names
-        features = [names[at] for at in ranking.order.tolist()]
+        names, excluded = candidates.names, candidates.excluded
+        features = [names[at] for at in np.asarray(ranking.order).tolist()]
+        useless = useless_static_columns(candidates, self._needs_target)
+        staying = [name for name, why in excluded.items() if why is Exclusion.STATIC and name not in useless]
+        kept = {*features, *staying}
+        companions = [name for group in groups if kept & set(group) for name in group if name in excluded.keys() - kept]
         reasons = dict.fromkeys(features, "selected") | {names[at]: why for at, why in ranking.reasons.items()}
+        reasons |= {name: why.value for name, why in excluded.items()} | useless
+        reasons |= dict.fromkeys(companions, "kept with its group") | dict.fromkeys(
+            kept_outside, Exclusion.OUTSIDE.value
+        )
+        layers = candidates.scanned.layers
+        is_gappy = (layers[scan.ROWS] < candidates.scanned.target_rows[:, None]).any(axis=0)
         return Selection(
             method=type(self).__name__.removesuffix("Selector"),
             features=features,
-            passed_through=[name for name, reason in candidates.excluded.items() if reason == SEGMENT_CODE],
+            passed_through=[*staying, *companions, *kept_outside],
             candidates=names,
             segments=panel.segments.tolist(),
             table=relevance.values,
@@ -92,25 +116,54 @@ class Selector(SelectorMixin, BaseEstimator):
             segment_unit=relevance.unit if relevance.rescale is None else "r squared",
             scores=ranking.scores,
             unit=ranking.unit,
-            reasons=reasons | candidates.excluded,
+            reasons=reasons,
             default_reason=ranking.default_reason,
             note=ranking.note,
             steps=ranking.steps,
             stand_ins=ranking.stand_ins,
             arguments={argument.name: _described(getattr(self, argument.name)) for argument in fields(self)},
+            blank_values={panel.features[at]: value for at, value in candidates.blocks.blank_values.items()},
+            gappy=[panel.features[at] for at in np.flatnonzero(is_gappy)],
         )
 
-    def fit(self, X: Any, y: Any = None) -> "Selector":
-        """Select from long data: a numpy array, or a pandas, polars or Dask frame."""
+    def _ranking(self, candidates: Candidates) -> Ranking:
+        if not len(candidates.features):
+            found = listed(f"{name}: {reason.value}" for name, reason in candidates.excluded.items())
+            warn("There are no features to select from" + (f" ({found})." if found else "."))
+            return Ranking(np.empty(0, dtype=int), np.empty(0), "score", "")
+        candidates.require_evidence()
+        seeded = copy(self)
+        if hasattr(self, "random_state"):
+            vars(seeded)["random_state"] = as_seed(self.random_state)
+        return seeded.rank(candidates)
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Selector":
+        """Select from long data.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            A numpy array, or a pandas, polars or Dask frame.
+        y : array-like
+            The target, or a column for each step ahead. A pandas one is paired with X by its index.
+        sample_weight : array-like, optional
+            How much each row counts; 0 leaves it out.
+        """
         self.check_params()
         if y is None and self._needs_target:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        panel, table, keys = read_long(X, y, self.segment_col, self.time_col, thread_count(self.n_jobs))
+        panel, table, keys = read_long(X, y, self.segment_col, self.time_col, thread_count(self.n_jobs), sample_weight)
         self._remember(self.select(panel), table, keys)
         return self
 
     def transform(self, X: Any) -> Any:
-        """The kept columns in their order in X, in the kind of table that came in."""
+        """The kept columns in their order in X, in the kind of table that came in.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            With the kept columns by name or, if it has no names, with all columns in their places.
+        """
         check_is_fitted(self)
         table = Table(X)
         positions = np.flatnonzero(self.support_)
@@ -127,6 +180,21 @@ class Selector(SelectorMixin, BaseEstimator):
                 f"{self.n_features_in_} features as input."
             )
         return table.take(positions)
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """An array with the kept columns in their places, and zeros in the others.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            What `transform` returned.
+        """
+        values, support = np.asarray(X), self._get_support_mask()
+        if values.ndim != 2 or values.shape[1] != support.sum():
+            raise ValueError(f"X must have the {support.sum()} kept columns; its shape is {values.shape}.")
+        whole = np.zeros((len(values), len(support)), values.dtype)
+        whole[:, support] = values
+        return whole
 
     def _remember(self, selection: Selection, table: Table, keys: list[int]) -> None:
         kept = set(selection.kept)

@@ -9,7 +9,8 @@ from tsselect.kernels.correlation import Series
 from tsselect.kernels.least_squares import drop_inflated
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.linear import FStatisticRelevanceTable
-from tsselect.selectors.base import Ranking, Selector, all_but, best_first
+from tsselect.selectors.base import Selector
+from tsselect.selectors.ranking import Ranking, all_but, best_first
 
 
 @dataclass(eq=False, repr=False)
@@ -25,7 +26,7 @@ class CollinearitySelector(Selector):
         check_number(self.max_correlation, "max_correlation", 0, 1, optional=True)
         check_number(self.max_vif, "max_vif", 1, np.inf, optional=True)
 
-    def _rank(self, candidates: Candidates) -> Ranking:
+    def rank(self, candidates: Candidates) -> Ranking:
         relevance = FStatisticRelevanceTable().measure(candidates)
         scores = relevance.aggregate()
         order, n_forced = best_first(scores), len(candidates.forced)

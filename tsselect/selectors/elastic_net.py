@@ -6,12 +6,14 @@ import numpy as np
 
 from tsselect._utils.checks import check_number
 from tsselect._utils.threads import model_map
-from tsselect.kernels.least_squares import Grams
+from tsselect.kernels.least_squares import Grams, refitted_error
+from tsselect.models.validation import is_clearly_better
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.base import Ranking, best_first
+from tsselect.selectors.ranking import Ranking, best_first
 from tsselect.selectors.validated import ValidatedSelector
 
-_PENALTIES = 100
+_PENALTIES = 50
+_MARGIN = 0.002  # of the error
 _SMALLEST_PENALTY = 1e-3  # as a share of the one at which all weights are zero
 
 
@@ -28,18 +30,26 @@ class ElasticNetSelector(ValidatedSelector):
         super().check_params()
         check_number(self.l1_ratio, "l1_ratio", 0.01, 1)
 
-    def _rank(self, candidates: Candidates) -> Ranking:
+    def rank(self, candidates: Candidates) -> Ranking:
         design = self._design(candidates, linear=True)
-        folds = self._grams(design.filled(), design)
+        folds = self._grams(candidates, design)
         whole = folds.pop()
         largest = abs(whole.train[:-1, -1]).max() / whole.train_rows / self.l1_ratio
         penalties = max(largest, 1e-12) * np.geomspace(1, _SMALLEST_PENALTY, _PENALTIES)
 
-        def errors(grams: Grams) -> np.ndarray:
-            residual = np.vstack([self._path(grams, penalties), -np.ones(_PENALTIES)])
-            return ((grams.test @ residual) * residual).sum(axis=0)
+        def errors(grams: Grams) -> list[float]:
+            # Judged by its own shrunken weights, a penalty wins by being small, and lets decoys in.
+            supports = [tuple(np.flatnonzero(weights)) for weights in self._path(grams, penalties).T]
+            found = {support: refitted_error(grams, np.array(support, dtype=int)) for support in set(supports)}
+            return [found[support] for support in supports]
 
-        best = int(np.argmin(np.mean(model_map(errors, folds, candidates.blocks.threads), axis=0)))
+        by_penalty = np.sqrt(np.maximum(model_map(errors, folds, candidates.blocks.threads), 1e-24)).T
+        least = int(by_penalty.mean(axis=1).argmin())
+        best = next(
+            at for at in range(least + 1) if not is_clearly_better(by_penalty[least], by_penalty[at], 1, _MARGIN)
+        )
+        # One step on, what has only just entered in the folds has entered in the whole too.
+        best = min(best + 1, _PENALTIES - 1)
         weights, names = self._path(whole, penalties[: best + 1])[: len(candidates.features), -1], candidates.names
         order = best_first(abs(weights))[: np.count_nonzero(weights)]
         return Ranking(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsselect.selectors.base import best_first
+from tsselect.selectors.ranking import best_first
 
 
 @dataclass

@@ -2,16 +2,16 @@
 
 import json
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-import numpy as np
 from sklearn.base import clone
 
-from tsselect._utils.names import require_names
+from tsselect._utils.names import named_features, require_names
 from tsselect.panel.panel import Blocks
+from tsselect.relevance.exclusion import Exclusion
 from tsselect.selectors.base import Selector
 from tsselect.selectors.selection import FILE_FORMAT, FILE_VERSION, Selection
 
@@ -23,6 +23,8 @@ class FixedSelector(Selector):
     _needs_target: ClassVar[bool] = False
 
     features: Sequence[str] = ()
+    _: KW_ONLY
+    blank_values: dict[str, float] | None = None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Any) -> "FixedSelector":
@@ -38,29 +40,22 @@ class FixedSelector(Selector):
         lists: list[Any] = [document.get("features"), document.get("passed_through", [])]
         if not all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists):
             raise ValueError(f"In {path}, 'features' and 'passed_through' must be lists of names.")
-        return cls([name for names in lists for name in names], **options)
+        return cls(
+            [name for names in lists for name in names],
+            **{"blank_values": document.get("blank_values") or None} | options,
+        )
 
-    def select(self, panel: Blocks, forced: Sequence[int] | np.ndarray = ()) -> Selection:
+    def select(self, panel: Blocks, outside: Collection[str] = ()) -> Selection:
         wanted = [self.features] if isinstance(self.features, str) else list(dict.fromkeys(self.features))
         require_names(wanted, panel.features, "The selection")
-        outside = {panel.features[feature] for feature in forced}
+        named = named_features(self.features_to_use, panel.features)
+        outside = [name for name in panel.features if name in outside or not (named is None or name in named)]
         names = [name for name in panel.features if name not in outside]
         features = [name for name in wanted if name not in outside]
-        nothing = np.empty((0, len(names)))
-        return Selection(
-            method="Fixed",
-            features=features,
-            passed_through=[],
-            candidates=names,
-            segments=[],
-            table=nothing,
-            segment_scores=nothing,
-            segment_unit="",
-            scores=np.isin(names, features).astype(float),
-            unit="listed",
-            reasons=dict.fromkeys(features, "selected"),
-            default_reason="not listed",
-        )
+        selection = Selection.of(features, names, blank_values=dict(self.blank_values or {}), gappy=features)
+        selection.passed_through = outside
+        selection.reasons |= dict.fromkeys(outside, Exclusion.OUTSIDE.value)
+        return selection
 
     def transform(self, X: Any) -> Any:
         return super().transform(X) if hasattr(self, "support_") else clone(self).fit(X).transform(X)

@@ -8,8 +8,12 @@ from tsselect.kernels.matching import matching_rounds
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.rank_tests import StatisticsRelevanceTable
 from tsselect.relevance.table import RelevanceTable
-from tsselect.selectors.base import Ranking
+from tsselect.selectors.base import TOP_K
+from tsselect.selectors.ranking import Ranking
+from tsselect.selectors.redundancy import copies_last
 from tsselect.selectors.with_table import TableSelector
+
+_SPARE = 5  # matches made for each one wanted, since some may be copies
 
 
 @dataclass(eq=False, repr=False)
@@ -21,7 +25,7 @@ class GaleShapleySelector(TableSelector):
 
     _default_table: ClassVar[type[RelevanceTable]] = StatisticsRelevanceTable
 
-    top_k: int = 20
+    top_k: int = TOP_K
     _: KW_ONLY
     use_rank: bool = False
 
@@ -29,23 +33,21 @@ class GaleShapleySelector(TableSelector):
         super().check_params()
         check_count(self.top_k, "top_k")
 
-    def _rank(self, candidates: Candidates) -> Ranking:
-        relevance = self._table().measure(candidates)
-        features, segments, rounds = matching_rounds(relevance.scores, int(self.top_k), bool(self.use_rank)).T
+    def rank(self, candidates: Candidates) -> Ranking:
+        relevance = self._relevance(candidates)
+        matches = matching_rounds(relevance.scores, _SPARE * int(self.top_k), bool(self.use_rank))
+        order, copies = copies_last(candidates, matches[:, 0], int(self.top_k))
+        place = {feature: at for at, feature in enumerate(matches[:, 0].tolist())}
+        _, segments, rounds = matches[[place[feature] for feature in order.tolist()]].T
         names, partners, numbers = (
             candidates.names,
             candidates.blocks.segments[segments].tolist(),
             (rounds + 1).tolist(),
         )
-        return Ranking(
-            features,
-            relevance.aggregate(),
-            relevance.unit,
-            f"not among the first {self.top_k} matches",
-            {
-                feature: f"matched to segment {partner} in round {number}"
-                for feature, partner, number in zip(features.tolist(), partners, numbers, strict=True)
-            },
-            relevance,
-            steps={"feature": [names[at] for at in features], "segment": partners, "round": numbers},
-        )
+        reasons = {
+            feature: f"matched to segment {partner} in round {number}"
+            for feature, partner, number in zip(order.tolist(), partners, numbers, strict=True)
+        }
+        steps = {"feature": [names[at] for at in order], "segment": partners, "round": numbers}
+        why_not = f"not among the first {self.top_k} matches"
+        return Ranking(order, relevance.aggregate(), relevance.unit, why_not, copies | reasons, relevance, steps=steps)

@@ -6,10 +6,10 @@ import numpy as np
 
 from tsselect._utils.checks import check_choice, check_count, check_number
 from tsselect.kernels.aggregation import aggregation_mode
-from tsselect.kernels.mrmr import search
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.base import Ranking
-from tsselect.selectors.redundancy import Redundancy
+from tsselect.selectors.base import TOP_K
+from tsselect.selectors.ranking import Ranking
+from tsselect.selectors.redundancy import Redundancy, greedy_search
 from tsselect.selectors.with_table import TableSelector
 
 
@@ -21,7 +21,7 @@ class MRMRSelector(TableSelector):
     the quotient uses the sampling noise of r. Without `fast_redundancy`, r is taken over all pairs of segments.
     """
 
-    top_k: int = 20
+    top_k: int = TOP_K
     _: KW_ONLY
     fast_redundancy: bool = True
     drop_zero: bool = False
@@ -50,26 +50,22 @@ class MRMRSelector(TableSelector):
             return max(float(self.atol), 1e-12)
         return min(1.0, 2 / float(np.sqrt(np.median(candidates.segment_rows[candidates.segment_rows > 0]))))
 
-    def _rank(self, candidates: Candidates) -> Ranking:
+    def rank(self, candidates: Candidates) -> Ranking:
         relevance_mode, redundancy_mode = self._modes()
-        relevance = self._table().measure(candidates)
+        relevance = self._relevance(candidates)
         scores = relevance.aggregate(relevance_mode)
         redundancy = Redundancy(candidates, redundancy_mode, across_segments=not self.fast_redundancy)
         # Both schemes would reward redundancy in a feature of negative relevance.
-        found = search(
+        found, reasons = greedy_search(
+            candidates,
             np.maximum(scores, 0),
             int(self.top_k),
-            len(candidates.forced),
             redundancy,
             self._floor(candidates),
             self.scheme == "product",
             bool(self.drop_zero),
         )
         names = candidates.blocks.features
-        reasons = {
-            at: f"duplicate of {names[redundancy.features[found.duplicate_of[at]]]}"
-            for at in np.flatnonzero(found.duplicate_of >= 0).tolist()
-        }
         steps = {
             "feature": [names[feature] for feature in candidates.features[found.picks]],
             "relevance": scores[found.picks].tolist(),

@@ -7,8 +7,9 @@ import numpy as np
 
 from tsselect._utils.checks import check_number
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.base import Ranking, Selector, all_but
+from tsselect.selectors.base import Selector
 from tsselect.selectors.column_faults import MAX_DOMINANCE, MAX_MISSING, Quality
+from tsselect.selectors.ranking import Ranking, all_but
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -30,7 +31,7 @@ class QualitySelector(Selector):
         check_number(self.max_dominance, "max_dominance", 0.5, 1)
         check_number(self.min_variance, "min_variance", 0, np.inf)
 
-    def _rank(self, candidates: Candidates) -> Ranking:
+    def rank(self, candidates: Candidates) -> Ranking:
         quality = Quality(candidates.blocks, candidates.features)
         filled = candidates.rows[candidates.segment_rows > 0].sum(axis=0) / candidates.segment_rows.sum()
         is_flat = (quality.squares / quality.present <= self.min_variance) & (candidates.labels <= 2).all(axis=0)

@@ -7,7 +7,8 @@ import numpy as np
 
 from tsselect._utils.checks import check_count
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.base import Ranking, Selector, best_first
+from tsselect.selectors.base import TOP_K, Selector
+from tsselect.selectors.ranking import Ranking, best_first
 
 
 @dataclass(eq=False, repr=False)
@@ -16,13 +17,13 @@ class RandomSelector(Selector):
 
     _needs_target: ClassVar[bool] = False
 
-    top_k: int = 20
+    top_k: int = TOP_K
     _: KW_ONLY
     random_state: int | None = 0
 
     def check_params(self) -> None:
         check_count(self.top_k, "top_k")
 
-    def _rank(self, candidates: Candidates) -> Ranking:
+    def rank(self, candidates: Candidates) -> Ranking:
         draws = np.random.default_rng(self.random_state).random(len(candidates.features))
         return Ranking(best_first(draws)[: self.top_k], draws, "random draw", "not drawn")

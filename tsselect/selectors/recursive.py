@@ -8,10 +8,10 @@ import numpy as np
 from tsselect._utils.checks import check_number
 from tsselect._utils.threads import model_map, thread_count
 from tsselect.models.design import Design
-from tsselect.models.estimators import check_model, fit_model, is_linear
+from tsselect.models.estimators import check_model, design_options, fit_model
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.base import Ranking
 from tsselect.selectors.elimination import Stage, eliminate, last_scores, shrinking_sizes
+from tsselect.selectors.ranking import Ranking
 from tsselect.selectors.validated import ValidatedSelector, with_forced
 
 
@@ -33,14 +33,14 @@ class RecursiveSelector(ValidatedSelector):
         check_number(self.step, "step", 0.001, np.inf)
         check_model(self.model)
 
-    def _rank(self, candidates: Candidates) -> Ranking:
-        design, n = self._design(candidates, is_linear(self.model)), len(candidates.features)
+    def rank(self, candidates: Candidates) -> Ranking:
+        design, n = self._design(candidates, **design_options(self.model)), len(candidates.features)
         top_k, steps = self.top_k, {}
         if top_k is None:
             sizes = shrinking_sizes(n, 1, self.step)
             by_fold = model_map(
                 lambda fold: self._eliminate(candidates, sizes, fold.train, fold.test)[1],
-                self._folds(design)[::-1],  # the longest first, so that the threads end together
+                self._folds(candidates, design)[::-1],  # the longest first, so that the threads end together
                 candidates.blocks.threads,
             )
             errors = np.mean(by_fold, axis=0)
@@ -59,7 +59,7 @@ class RecursiveSelector(ValidatedSelector):
             columns = with_forced(members, candidates)
             model = fit_model(self.model, train.columns(columns), thread_count(self.n_jobs), self.random_state)
             if test is not None:
-                errors.append(float(abs(model.predict(test.columns(columns)) - test.y).mean()))
+                errors.append(test.error(model.predict(test.columns(columns)), model.quantile))
             return model.importances()[: len(members)]
 
         return eliminate(sizes, importances), errors

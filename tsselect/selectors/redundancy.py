@@ -3,10 +3,11 @@
 from functools import lru_cache, partial, reduce
 
 import numpy as np
-from numba import njit
 
+from tsselect._utils.jit import compiled
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.correlation import Series, pair_correlations
+from tsselect.kernels.mrmr import Measure, Search, search
 from tsselect.panel.panel import Block, Panel
 from tsselect.relevance.candidates import Candidates
 
@@ -59,6 +60,38 @@ class Redundancy:
         return float(aggregate(aggregate(abs(r), self.mode), self.mode))
 
 
+def greedy_search(
+    candidates: Candidates,
+    relevance: np.ndarray,
+    count: int,
+    measure: Measure,
+    floor: float = 0.0,
+    product: bool = True,
+    zeros_last: bool = False,
+) -> tuple[Search, dict[int, str]]:
+    """The search, and the reason for each candidate that it found to be a copy."""
+    features, rows = np.concatenate([candidates.features, candidates.forced]), candidates.segment_rows
+    target_r = aggregate(abs(candidates.all_r[:, features]), "mean")
+    typical_rows = float(np.median(rows[rows > 0]))
+    found = search(
+        relevance, count, len(candidates.forced), measure, floor, product, zeros_last, target_r, typical_rows
+    )
+    copies = np.flatnonzero(found.duplicate_of >= 0).tolist()
+    return found, {at: f"duplicate of {candidates.blocks.features[features[found.duplicate_of[at]]]}" for at in copies}
+
+
+def copies_last(candidates: Candidates, order: np.ndarray, count: int) -> tuple[np.ndarray, dict[int, str]]:
+    """The first `count` of `order`, once those that only repeat an earlier one have moved to its end."""
+    ordered = candidates.only(order)
+    redundancy = Redundancy(ordered, "mean", across_segments=False)
+
+    def similarity(pairs: np.ndarray, promise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(pairs.shape[1]), redundancy(pairs, promise)[1]
+
+    found, reasons = greedy_search(ordered, np.arange(len(order), 0.0, -1), count, similarity)
+    return order[found.picks], {int(order[at]): reason for at, reason in reasons.items()}
+
+
 def within_segments(candidates: Candidates, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:
     """|r| of each pair of the panel's features, aggregated by `mode` and as a mean."""
     summaries = candidates.blocks.map_blocks(partial(_summarise_block, mode=mode, min_rows=candidates.min_rows), pairs)
@@ -78,7 +111,7 @@ def _summarise_block(block: Block, mode: str, min_rows: int) -> np.ndarray:
     return np.concatenate([sums, abs(r) if mode == "median" else aggregate(abs(r), mode)[None]])
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _absolute_sums(r: np.ndarray) -> np.ndarray:
     sums = np.zeros((2, r.shape[1]))
     for segment in range(len(r)):

@@ -9,10 +9,9 @@ from tsselect._utils.checks import check_count, check_number
 from tsselect.kernels.aggregation import aggregate, aggregation_mode
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance
-from tsselect.selectors.base import Ranking, all_but, best_first
+from tsselect.selectors.base import TOP_K
+from tsselect.selectors.ranking import Ranking, all_but, best_first
 from tsselect.selectors.with_table import TableSelector
-
-_DEFAULT_TOP_K = 20
 
 
 @dataclass(eq=False, repr=False)
@@ -40,8 +39,8 @@ class RelevanceSelector(TableSelector):
     def _mode(self) -> str:
         return aggregation_mode(self.relevance_aggregation_mode, "relevance_aggregation_mode")
 
-    def _rank(self, candidates: Candidates) -> Ranking:
-        relevance = self._table().measure(candidates)
+    def rank(self, candidates: Candidates) -> Ranking:
+        relevance = self._relevance(candidates)
         scores = relevance.aggregate(self._mode())
         reasons: dict[int, str] = {}
         untested: set[int] = set()
@@ -54,7 +53,7 @@ class RelevanceSelector(TableSelector):
             q = assess(candidates, self.fdr).q
             reasons |= {at: f"not significant (q = {q[at]:.2g})" for at in np.flatnonzero(q > self.fdr).tolist()}
             untested = set(np.flatnonzero(np.isnan(q)).tolist())
-        top_k = _DEFAULT_TOP_K if (self.top_k, self.threshold, self.fdr) == (None, None, None) else self.top_k
+        top_k = TOP_K if (self.top_k, self.threshold, self.fdr) == (None, None, None) else self.top_k
         order = all_but(best_first(scores), reasons)[:top_k]
         reasons |= dict.fromkeys(untested.intersection(order.tolist()), "not tested, so kept")
         return Ranking(order, scores, relevance.unit, f"not in the top {top_k}", reasons, relevance)
@@ -62,6 +61,6 @@ class RelevanceSelector(TableSelector):
     def _meets(self, threshold: float, relevance: Relevance, scores: np.ndarray) -> np.ndarray:
         if self.relevance_table is None or self.relevance_table.greater_is_better:
             return scores >= threshold
-        if relevance.unit == "-log10 p":  # segments' p-values are averaged as logarithms
+        if relevance.is_log_p:  # segments' p-values are averaged as logarithms
             return scores >= -np.log10(max(threshold, 1e-308))
         return -aggregate(-relevance.values, self._mode()) <= threshold

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tsselect import __version__
+from tsselect._utils.writing import write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,9 +40,33 @@ class Selection:
     stand_ins: dict[str, list[str]] = field(default_factory=dict)
     arguments: dict[str, str] = field(default_factory=dict)  # of the selector
     version: str = __version__
+    blank_values: dict[str, float] = field(default_factory=dict)  # of the features whose blanks mean "off"
+    gappy: list[str] = field(default_factory=list)  # the features that may lack values where the target has one
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({_RENAMED_SINCE_0_1.get(name, name): value for name, value in state.items()})
+        renamed = {_RENAMED_SINCE_0_1.get(name, name): value for name, value in state.items()}
+        vars(self).update({"blank_values": {}, "gappy": []} | renamed)
+
+    @classmethod
+    def of(cls, features: list[str], candidates: Sequence[str] = (), **more: Any) -> "Selection":
+        # Features that someone named, rather than scored.
+        nothing, scores = np.empty((0, len(candidates))), np.isin(candidates, features).astype(float)
+        reasons = dict.fromkeys(features, "selected")
+        return cls(
+            "Fixed",
+            features,
+            [],
+            list(candidates),
+            [],
+            nothing,
+            nothing,
+            "",
+            scores,
+            "listed",
+            reasons,
+            "not listed",
+            **more,
+        )
 
     @property
     def kept(self) -> list[str]:
@@ -101,8 +126,6 @@ class Selection:
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         """The versioned text that `FixedSelector.load` reads, also written to `path` if given."""
-        from tsselect._utils.writing import write_text
-
         details = self.to_frame().reset_index().astype(object)
         document = {
             "format": FILE_FORMAT,
@@ -110,6 +133,7 @@ class Selection:
             "method": self.method,
             "features": self.features,
             "passed_through": self.passed_through,
+            "blank_values": {name: value for name, value in self.blank_values.items() if name in self.kept},
             "note": self.note,
             "settings": self.settings,
             "details": details.where(details.notna(), None).to_dict("records"),
@@ -118,9 +142,9 @@ class Selection:
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """The report as one self-contained page, also written to `path` if given."""
-        from tsselect.report.pages import selection_page
+        from tsselect.selectors.page import selection_page
 
-        return selection_page(self, path)
+        return write_text(selection_page(self), path)
 
     def _repr_html_(self) -> str:
         from tsselect.report.pages import framed

@@ -8,10 +8,11 @@ import numpy as np
 from tsselect._utils.checks import check_choice, check_number
 from tsselect._utils.threads import model_map
 from tsselect.kernels.least_squares import Adding, Removing
-from tsselect.models.estimators import check_model, fit_model, is_linear
+from tsselect.models.estimators import check_model, design_options, fit_model
+from tsselect.models.user_models import quantile_of
 from tsselect.models.validation import Fold
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.base import Ranking, best_first
+from tsselect.selectors.ranking import Ranking, best_first
 from tsselect.selectors.validated import ValidatedSelector
 
 
@@ -34,7 +35,7 @@ class SequentialSelector(ValidatedSelector):
         check_number(self.tol, "tol", 0, 1)
         check_model(self.model)
 
-    def _rank(self, candidates: Candidates) -> Ranking:
+    def rank(self, candidates: Candidates) -> Ranking:
         forward, n = self.direction == "forward", len(candidates.features)
         searches, names = self._searches(candidates, forward), candidates.names
         error = np.mean([search.error() for search in searches])
@@ -64,13 +65,15 @@ class SequentialSelector(ValidatedSelector):
         )
 
     def _searches(self, candidates: Candidates, forward: bool) -> list[Any]:
-        design = self._design(candidates, linear=self.model is None or is_linear(self.model))
+        design = self._design(candidates, **({"linear": True} if self.model is None else design_options(self.model)))
         searches: list[Any]
         if self.model is None:
-            folds = self._grams(design.filled(), design)[:-1]
+            folds = self._grams(candidates, design)[:-1]
             searches = [(Adding if forward else Removing)(grams) for grams in folds]
         else:
-            searches = [_Refitting(self, fold, forward, candidates.blocks.threads) for fold in self._folds(design)]
+            searches = [
+                _Refitting(self, fold, forward, candidates.blocks.threads) for fold in self._folds(candidates, design)
+            ]
         for forced in range(len(candidates.features), design.x.shape[1] if forward else 0):
             for search in searches:
                 search.apply(forced)
@@ -89,7 +92,9 @@ class _Refitting:
         predicted = fold.train.y.mean()
         if fold.train.x.size:
             predicted = fit_model(self.selector.model, fold.train, 1, self.selector.random_state).predict(fold.test)
-        return float(np.mean((predicted - fold.test.y) ** 2))
+        if (quantile := quantile_of(self.selector.model)) is not None:
+            return fold.test.error(predicted, quantile)
+        return float(np.average((predicted - fold.test.y) ** 2, weights=fold.test.weights))
 
     def errors_after(self, features: np.ndarray) -> np.ndarray:
         return np.array(model_map(self.error, features.tolist(), self.threads))

@@ -1,6 +1,6 @@
 """Selection of whatever beats scrambled copies of the features."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from tsselect._utils.checks import check_count, check_number
 from tsselect._utils.threads import model_map, thread_count
 from tsselect.models.design import Design
-from tsselect.models.estimators import check_model, fit_model, is_linear
+from tsselect.models.estimators import check_model, design_options, fit_model
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.base import Ranking, Selector, best_first
+from tsselect.selectors.base import Selector
+from tsselect.selectors.ranking import Ranking, best_first
 
 _LEAST_SHADOWS = 30
 _PIECES = 8
@@ -36,11 +37,11 @@ class ShadowSelector(Selector):
         check_number(self.min_wins, "min_wins", 0, 1)
         check_count(self.max_rows, "max_rows", least=100, optional=True)
 
-    def _rank(self, candidates: Candidates) -> Ranking:
+    def rank(self, candidates: Candidates) -> Ranking:
         design = candidates.design(
-            linear=is_linear(self.model),
             max_rows=self.max_rows,
             random_state=self.random_state,
+            **design_options(self.model),
         )
         n = len(candidates.features)
 
@@ -59,7 +60,7 @@ class ShadowSelector(Selector):
 def _with_shadows(design: Design, random: np.random.Generator) -> Design:
     """Segments of one length are cut alike, so that a feature that they share has a shared shadow."""
     copies = -(-_LEAST_SHADOWS // design.x.shape[1])
-    blocks = [design.x.T]
+    blocks = []
     for jumps in random.random((copies, _PIECES)):
         source = []
         for span in design.spans:
@@ -67,4 +68,4 @@ def _with_shadows(design: Design, random: np.random.Generator) -> Design:
             rows = np.arange(length)
             source.append(span.start + (rows + (jumps[rows * _PIECES // length] * length).astype(int)) % length)
         blocks.append(design.x.T[:, np.concatenate(source)])
-    return replace(design, x=np.concatenate(blocks).T, is_code=np.tile(design.is_code, copies + 1))
+    return design.beside(np.concatenate(blocks).T, np.tile(np.arange(design.x.shape[1]), copies))

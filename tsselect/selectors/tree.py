@@ -4,10 +4,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from tsselect._utils.checks import check_count
+from tsselect.models.booster import column_share
 from tsselect.models.design import MAX_ROWS
-from tsselect.models.estimators import check_model, fit_model, is_linear
+from tsselect.models.estimators import check_model, design_options, fit_model
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.base import Ranking, Selector, best_first
+from tsselect.selectors.base import TOP_K, Selector
+from tsselect.selectors.ranking import Ranking, best_first
+from tsselect.selectors.redundancy import copies_last
 
 
 @dataclass(eq=False, repr=False)
@@ -18,7 +21,7 @@ class TreeSelector(Selector):
     Beyond `max_rows` rows, the model sees a seeded sample.
     """
 
-    top_k: int = 20
+    top_k: int = TOP_K
     _: KW_ONLY
     model: Any = None
     max_rows: int | None = MAX_ROWS
@@ -29,11 +32,9 @@ class TreeSelector(Selector):
         check_count(self.max_rows, "max_rows", least=100, optional=True)
         check_model(self.model)
 
-    def _rank(self, candidates: Candidates) -> Ranking:
-        design = candidates.design(
-            linear=is_linear(self.model),
-            max_rows=self.max_rows,
-            random_state=self.random_state,
-        )
-        importances = fit_model(self.model, design, candidates.blocks.threads, self.random_state).importances()
-        return Ranking(best_first(importances)[: self.top_k], importances, "importance", f"not in the top {self.top_k}")
+    def rank(self, candidates: Candidates) -> Ranking:
+        design = candidates.design(max_rows=self.max_rows, random_state=self.random_state, **design_options(self.model))
+        model = {"colsample_bytree": column_share(design, 0.5)} if self.model is None else self.model
+        importances = fit_model(model, design, candidates.blocks.threads, self.random_state).importances()
+        order, reasons = copies_last(candidates, best_first(importances), int(self.top_k))
+        return Ranking(order, importances, "importance", f"not in the top {self.top_k}", reasons)

@@ -1,13 +1,14 @@
 """The arguments of a selector that validates on later blocks of time."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tsselect._utils.checks import check_count
 from tsselect.kernels.least_squares import Grams, fold_grams
 from tsselect.models.design import MAX_ROWS, Design
-from tsselect.models.validation import N_FOLDS, Fold, require_folds, time_blocks, time_folds
+from tsselect.models.validation import N_FOLDS, Fold, Split, as_folds, require_folds, time_splits, user_splits
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.base import Selector
 
@@ -19,6 +20,7 @@ class ValidatedSelector(Selector):
     horizon: int = 1
     top_k: int | None = None
     n_folds: int = N_FOLDS
+    cv: Any = None
     max_rows: int | None = MAX_ROWS
     random_state: int | None = 0
 
@@ -28,20 +30,24 @@ class ValidatedSelector(Selector):
         check_count(self.n_folds, "n_folds", least=1)
         check_count(self.max_rows, "max_rows", least=100, optional=True)
 
-    def _design(self, candidates: Candidates, linear: bool) -> Design:
-        """The candidates, then the forced ones, which belong in every model that is tried."""
+    def _design(self, candidates: Candidates, **options: bool) -> Design:
+        """The candidates, then the forced features, which belong in every model that is tried."""
         features = np.concatenate([candidates.features, candidates.forced])
-        return candidates.design(features, linear=linear, max_rows=self.max_rows, random_state=self.random_state)
+        return candidates.design(features, max_rows=self.max_rows, random_state=self.random_state, **options)
 
-    def _folds(self, design: Design) -> list[Fold]:
-        folds = time_folds(design, self.horizon, self.n_folds)
-        require_folds(folds, self.horizon)
-        return folds
+    def _splits(self, candidates: Candidates, design: Design) -> list[Split]:
+        return (
+            time_splits(design, self.horizon, self.n_folds)
+            if self.cv is None
+            else user_splits(self.cv, design, candidates.panel)
+        )
 
-    def _grams(self, x: np.ndarray, design: Design) -> list[Grams]:
-        blocks = time_blocks(design.time, self.horizon, self.n_folds)
-        require_folds(blocks, self.horizon)
-        return fold_grams(x, design.y, design.time, blocks)
+    def _folds(self, candidates: Candidates, design: Design) -> list[Fold]:
+        return as_folds(design, require_folds(self._splits(candidates, design), self.horizon))
+
+    def _grams(self, candidates: Candidates, design: Design) -> list[Grams]:
+        splits = require_folds(self._splits(candidates, design), self.horizon)
+        return fold_grams(design.filled(), design.y, design.weights, splits)
 
 
 def with_forced(columns: np.ndarray, candidates: Candidates) -> np.ndarray:

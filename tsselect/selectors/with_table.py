@@ -1,11 +1,14 @@
 """The arguments of a selector that works from a relevance table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+import numpy as np
+
+from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.linear import FStatisticRelevanceTable
 from tsselect.relevance.resolve import resolve_table
-from tsselect.relevance.table import RelevanceTable
+from tsselect.relevance.table import Relevance, RelevanceTable
 from tsselect.selectors.base import Selector
 
 
@@ -20,8 +23,15 @@ class TableSelector(Selector):
     relevance_params: dict[str, Any] | None = None
 
     def check_params(self) -> None:
-        self._table()
+        self.table()
 
-    def _table(self) -> RelevanceTable:
+    def _relevance(self, candidates: Candidates) -> Relevance:
+        """Each segment counts by the weight of its rows."""
+        relevance, weight = self.table().measure(candidates), candidates.scanned.weight
+        if np.ptp(used := weight[candidates.segment_rows > 0]):
+            return replace(relevance, scores=relevance.scores * (weight / used.mean())[:, None])
+        return relevance
+
+    def table(self) -> RelevanceTable:
         table = self._default_table() if self.relevance_table is None else self.relevance_table
         return resolve_table(table, self.relevance_params, self.model)

@@ -1,5 +1,7 @@
 """Arguments as the plain data that ETNA's `to_dict`, `set_params` and YAML files work with."""
 
+import inspect
+import os
 from enum import Enum
 from typing import Any
 
@@ -8,6 +10,7 @@ import pandas as pd
 from etna.core import BaseMixin
 
 import tsselect
+from tsselect.features.plan import FeaturePlan
 
 
 class PlainConfig(BaseMixin):
@@ -19,7 +22,7 @@ class PlainConfig(BaseMixin):
 
 def _arguments(step: BaseMixin) -> dict[str, Any]:
     """Without those that are None by default and still are."""
-    parameters = step._get_init_parameters()
+    parameters = inspect.signature(type(step)).parameters
     values = {name: getattr(step, name) for name in parameters if hasattr(step, name)}
     return {name: value for name, value in values.items() if value is not None or parameters[name].default is not None}
 
@@ -27,6 +30,10 @@ def _arguments(step: BaseMixin) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Enum):
         return _plain(value.value)
+    if isinstance(value, FeaturePlan):
+        return {"_target_": "tsselect.FeaturePlan.from_json", "_mode_": "call", "text": value.to_json()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, dict):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,9 @@ from etna.datasets import TSDataset
 from etna.transforms import Transform
 
 from tsselect._utils.names import listed
-from tsselect._utils.warn import warn
-from tsselect.panel.wide import TARGET, dataset_features, dataset_frame, last_values
+from tsselect.panel.wide import dataset_features, dataset_frame, future_steps
 from tsselect.transforms.config import PlainConfig
+from tsselect.transforms.gaps import warn_of_gaps_ahead
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -22,7 +22,15 @@ class DroppingTransform(PlainConfig, Transform):
     return_features: bool = False
 
     dropped_: list[str] | None = field(default=None, init=False)
-    _removed: tuple[pd.DataFrame, list[str]] | None = field(default=None, init=False)  # values, and the regressors
+    # A frame that holds the columns which the last `transform` removed, and those of them that were regressors.
+    _removed: tuple[pd.DataFrame, list[str]] | None = field(default=None, init=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a saved file holds no data, unless `return_features` asks for that."""
+        if self._removed is None or not self.return_features:
+            return vars(self) | {"_removed": None}
+        frame, regressors = self._removed
+        return vars(self) | {"_removed": (_only(frame, self._require_fitted()), regressors)}
 
     def get_regressors_info(self) -> list[str]:
         return []
@@ -36,48 +44,50 @@ class DroppingTransform(PlainConfig, Transform):
             raise ValueError(f"{type(self).__name__} is not fitted. Call fit before transform.")
         return self.dropped_
 
-    def _check_inputs(self, ts: TSDataset, names: Sequence[str]) -> None:
+    def _require_columns(self, ts: TSDataset, names: Sequence[str]) -> None:
         present = set(dataset_features(ts))
         absent = [name for name in names if name not in present]
         if absent:
             raise ValueError(f"Selected features are absent from the dataset: {listed(absent)}.")
-        self._warn_of_gaps_ahead(ts, names)
 
-    def _warn_of_gaps_ahead(self, ts: TSDataset, features: Sequence[str]) -> None:
-        frame = dataset_frame(ts)
-        last = frame.index[-1]
-        if type(last) is type(self.last_timestamp_) and last <= self.last_timestamp_:
-            return
-        missing = pd.isna(last_values(frame, [TARGET, *features]))
-        short = [name for name, gaps in zip(features, missing[1:], strict=True) if gaps.any()]
-        # Past the training data, a known target means later history, not a forecast; unless an imputer filled it.
-        if short and (missing[0].all() or missing[1:].all(axis=1).any()):
-            warn(
-                f"Selected features are missing over the forecast horizon: {listed(short)}. "
-                "A lag must be at least as long as the horizon, and a regressor must be known that far ahead."
-            )
+    def _steps_ahead(self, ts: TSDataset) -> int:
+        """How many of the last timestamps are a future to forecast."""
+        last = dataset_frame(ts).index[-1]
+        return 0 if type(last) is type(self.last_timestamp_) and last <= self.last_timestamp_ else future_steps(ts)
+
+    def _check_horizon(self, ts: TSDataset, names: Sequence[str]) -> None:
+        if names and (steps := self._steps_ahead(ts)):
+            warn_of_gaps_ahead(ts, names, steps)
 
     def _drop(self, ts: TSDataset) -> TSDataset:
-        names = sorted(set(self._require_fitted()) & set(dataset_features(ts)))
-        if self.return_features:
-            frame = dataset_frame(ts)
-            removed = frame.loc[:, frame.columns.get_level_values("feature").isin(names)]
-            self._removed = (removed, sorted(set(names) & set(ts.regressors)))
+        names, frame = sorted(set(self._require_fitted()) & set(dataset_features(ts))), dataset_frame(ts)
+        steps = 0 if self.return_features else self._steps_ahead(ts)
+        # A forecast needs only its horizon back. Otherwise the frame is held as it is, which copies nothing.
+        held = frame.iloc[-steps:].copy() if steps else frame.copy(deep=False)
+        self._removed = (held, sorted(set(names) & set(ts.regressors)))
         if names:
             ts.drop_features(names)
         ts.regressors.sort()  # ETNA keeps them in set order, which would tie forecasts to PYTHONHASHSEED
         return ts
 
     def inverse_transform(self, ts: TSDataset) -> TSDataset:
-        """Put the dropped columns back: with their values under `return_features`, else as NaN."""
+        """Put the dropped columns back, with the values that the last `transform` took from those timestamps.
+
+        Parameters
+        ----------
+        ts : TSDataset
+            It is changed in place.
+        """
         names = sorted(set(self._require_fitted()) - set(dataset_features(ts)))
         if names:
             columns = pd.MultiIndex.from_product([ts.segments, names], names=["segment", "feature"])
             if self._removed is None:
                 ts.add_features_from_pandas(pd.DataFrame(np.nan, ts.timestamps, columns))
             else:
-                removed, regressors = self._removed
-                ts.add_features_from_pandas(removed.reindex(ts.timestamps, columns=columns), regressors=regressors)
+                frame, regressors = self._removed
+                ts.add_features_from_pandas(
+                    _only(frame, names).reindex(ts.timestamps, columns=columns), regressors=regressors
+                )
         return ts
 
     def _fit(self, df: pd.DataFrame) -> None:
@@ -85,3 +95,7 @@ class DroppingTransform(PlainConfig, Transform):
 
     def _transform(self, df: pd.DataFrame) -> pd.DataFrame:
         return df.drop(columns=list(self._require_fitted()), level="feature", errors="ignore")
+
+
+def _only(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    return frame.loc[:, frame.columns.get_level_values("feature").isin(names)]

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from etna.distributions import BaseDistribution, CategoricalDistribution
 
+from tsselect._utils.names import FeatureNames
 from tsselect.kernels.aggregation import MODES
-from tsselect.models.design import MAX_ROWS
 from tsselect.models.estimators import NAMED_MODELS, named_model
 from tsselect.selectors.auto import AutoSelector
 from tsselect.selectors.base import Selector
@@ -14,7 +14,6 @@ from tsselect.selectors.gale_shapley import GaleShapleySelector
 from tsselect.selectors.groups import Groups
 from tsselect.selectors.mrmr import MRMRSelector
 from tsselect.selectors.tree import TreeSelector
-from tsselect.transforms.roles import FeatureNames
 from tsselect.transforms.selection import SelectingTransform, top_k_range
 
 
@@ -24,6 +23,7 @@ class MethodTransform(SelectingTransform):
 
     _selector_class: ClassVar[type[Selector]]
 
+    groups: Groups | None = None
     n_jobs: int | None = None
 
     def _selector(self) -> Selector:
@@ -47,11 +47,11 @@ class TreeFeatureSelectionTransform(MethodTransform):
     _selector_class: ClassVar[type[Selector]] = TreeSelector
 
     model: Any = None
-    top_k: int = 20
+    top_k: int = TreeSelector.top_k
     features_to_use: FeatureNames = "all"
     _: KW_ONLY
-    max_rows: int = MAX_ROWS
-    random_state: int = 0
+    max_rows: int | None = TreeSelector.max_rows
+    random_state: Any = TreeSelector.random_state
 
     def params_to_tune(self) -> dict[str, BaseDistribution]:
         return {"model": CategoricalDistribution([None, *NAMED_MODELS]), **super().params_to_tune()}
@@ -64,9 +64,9 @@ class GaleShapleyFeatureSelectionTransform(MethodTransform):
     _selector_class: ClassVar[type[Selector]] = GaleShapleySelector
 
     relevance_table: Any = None
-    top_k: int = 20
+    top_k: int = GaleShapleySelector.top_k
     features_to_use: FeatureNames = "all"
-    use_rank: bool = False
+    use_rank: bool = GaleShapleySelector.use_rank
     _: KW_ONLY
     model: Any = None
     relevance_params: dict[str, Any] | None = None
@@ -82,16 +82,16 @@ class MRMRFeatureSelectionTransform(MethodTransform):
     _selector_class: ClassVar[type[Selector]] = MRMRSelector
 
     relevance_table: Any = None
-    top_k: int = 20
+    top_k: int = MRMRSelector.top_k
     features_to_use: FeatureNames = "all"
-    fast_redundancy: bool = True
-    drop_zero: bool = False
-    relevance_aggregation_mode: str = "mean"
-    redundancy_aggregation_mode: str = "mean"
+    fast_redundancy: bool = MRMRSelector.fast_redundancy
+    drop_zero: bool = MRMRSelector.drop_zero
+    relevance_aggregation_mode: str = MRMRSelector.relevance_aggregation_mode
+    redundancy_aggregation_mode: str = MRMRSelector.redundancy_aggregation_mode
     atol: float | None = None
     _: KW_ONLY
     model: Any = None
-    scheme: str = "quotient"
+    scheme: str = MRMRSelector.scheme
     relevance_params: dict[str, Any] | None = None
 
     def params_to_tune(self) -> dict[str, BaseDistribution]:
@@ -109,11 +109,11 @@ class AutoFeatureSelectionTransform(MethodTransform):
     _selector_class: ClassVar[type[Selector]] = AutoSelector
 
     horizon: int
-    top_k: int | None = None
+    top_k: int | None = AutoSelector.top_k
     features_to_use: FeatureNames = "all"
     _: KW_ONLY
-    groups: Groups | None = None
     n_folds: int = AutoSelector.n_folds
+    cv: Any = None
     max_rows: int | None = AutoSelector.max_rows
-    random_state: int = 0
-    progress: bool = True
+    random_state: Any = AutoSelector.random_state
+    progress: bool = AutoSelector.progress

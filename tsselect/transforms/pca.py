@@ -5,18 +5,19 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 import pandas as pd
 from etna.datasets import TSDataset
-from etna.distributions import BaseDistribution
+from etna.distributions import BaseDistribution, FloatDistribution
 
 from tsselect._utils.checks import check_count
-from tsselect._utils.names import listed
+from tsselect._utils.names import FeatureNames, listed
 from tsselect._utils.threads import thread_count
 from tsselect._utils.warn import warn
 from tsselect.kernels.components import principal_axes, project
 from tsselect.panel.panel import Panel
 from tsselect.panel.wide import dataset_features, from_dataset
-from tsselect.relevance.candidates import SEGMENT_CODE, screen
+from tsselect.relevance.candidates import screen
+from tsselect.relevance.exclusion import Exclusion
 from tsselect.transforms.dropping import DroppingTransform
-from tsselect.transforms.roles import FeatureNames, assign_roles, normalise_names
+from tsselect.transforms.roles import assign_roles, normalise_names
 from tsselect.transforms.selection import top_k_range
 
 
@@ -46,13 +47,13 @@ class PCATransform(DroppingTransform):
     def fit(self, ts: TSDataset) -> "PCATransform":
         roles = assign_roles(ts, self.features_to_use)
         panel = from_dataset(ts, roles.candidates, thread_count())
-        candidates = screen(panel)
+        candidates = screen(panel, uses_target=False)
         candidates.require_evidence()
         features = np.array([at for at in candidates.features if _is_numeric(panel, at)], dtype=np.int64)
         if not len(features):
             raise ValueError("PCATransform found no numeric feature that varies.")
         inputs = [panel.features[at] for at in features]
-        unusable = [name for name, reason in candidates.excluded.items() if reason != SEGMENT_CODE]
+        unusable = [name for name, reason in candidates.excluded.items() if reason is not Exclusion.STATIC]
         dropped = [*inputs, *unusable, *roles.unknown]
         values, known = _values(panel, features), np.isfinite(panel.target)
         mean, scale, axes, shares = principal_axes(values if known.all() else values[:, known], self.standardize)
@@ -71,7 +72,8 @@ class PCATransform(DroppingTransform):
 
     def transform(self, ts: TSDataset) -> TSDataset:
         self._require_fitted()
-        self._check_inputs(ts, self.inputs_)
+        self._require_columns(ts, self.inputs_)
+        self._check_horizon(ts, self.inputs_)
         panel = from_dataset(ts, self.inputs_, thread_count())
         scaled = (_values(panel, np.arange(len(self.inputs_))) - self.mean_[:, None]) / self.scale_[:, None]
         columns = pd.MultiIndex.from_product([self.outputs_, panel.segments], names=["feature", "segment"]).swaplevel()
@@ -85,7 +87,9 @@ class PCATransform(DroppingTransform):
         return list(self.outputs_) if self.known_in_advance_ else []
 
     def params_to_tune(self) -> dict[str, BaseDistribution]:
-        return {} if self._is_share else top_k_range(self.n_components, "n_components")
+        if self._is_share:
+            return {"n_components": FloatDistribution(0.5, 0.99)}
+        return top_k_range(self.n_components, "n_components")
 
 
 def _is_numeric(panel: Panel, feature: int) -> bool:

@@ -4,15 +4,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from etna.datasets import TSDataset
-from etna.distributions import BaseDistribution, IntDistribution
+from etna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
+from tsselect._utils.names import FeatureNames, as_names
 from tsselect._utils.threads import thread_count
-from tsselect.panel.wide import from_dataset
+from tsselect.features.plan import LEVEL, SIZE
+from tsselect.panel.wide import dataset_features, from_dataset
+from tsselect.relevance.exclusion import Exclusion
+from tsselect.relevance.table import RelevanceTable
 from tsselect.selectors.base import Selector
 from tsselect.selectors.fixed import FixedSelector
 from tsselect.selectors.selection import Selection
 from tsselect.transforms.dropping import DroppingTransform
-from tsselect.transforms.roles import FeatureNames, assign_roles, normalise_names
+from tsselect.transforms.gaps import fill_blanks, warn_of_lost_rows
+from tsselect.transforms.roles import assign_roles, normalise_names
+
+_USUAL_MOST = 50
+# For selectors that take no top_k, the setting that decides how much they keep.
+_RANGES = {"max_correlation": (0.7, 0.99), "max_missing": (0.1, 0.9), "min_wins": (0.5, 1.0)}
 
 
 class SelectingTransform(DroppingTransform):
@@ -30,29 +39,73 @@ class SelectingTransform(DroppingTransform):
 
     @property
     def selected_features(self) -> list[str]:
-        return [] if self.dropped_ is None else list(self.selection_.features)
+        """The picks in order; empty before `fit`. As in ETNA, assign to it to keep other columns."""
+        return [] if self.dropped_ is None else self.selection_.features
+
+    @selected_features.setter
+    def selected_features(self, names: FeatureNames) -> None:
+        if self.dropped_ is None:
+            self.selection_, self.dropped_, self.last_timestamp_ = Selection.of(as_names(names)), [], None
+        self.selection_.features = as_names(names)
+
+    @property
+    def greater_is_better(self) -> bool:
+        """The direction of the relevance table, as ETNA's transforms have it."""
+        return getattr(self._selector(), "table", lambda: RelevanceTable)().greater_is_better
 
     def fit(self, ts: TSDataset) -> "SelectingTransform":
+        """Select.
+
+        Parameters
+        ----------
+        ts : TSDataset
+            It is not changed.
+        """
         selector = self._selector()
         roles = assign_roles(ts, self.features_to_use, known_only=not isinstance(selector, FixedSelector))
-        forced = sorted(set(roles.outside) & set(ts.regressors))
-        panel = from_dataset(ts, [*roles.candidates, *forced], thread_count(selector.n_jobs))
-        selection = selector.select(panel, panel.positions(forced))
-        selection.passed_through += roles.outside
-        selection.reasons |= dict.fromkeys(roles.outside, "outside features_to_use")
-        selection.reasons |= dict.fromkeys(roles.unknown, "not known in advance")
+        forced = sorted(set(roles.outside) & set(ts.regressors) - {LEVEL, SIZE})
+        selection = selector.select(
+            from_dataset(ts, [*roles.candidates, *forced], thread_count(selector.n_jobs)), forced
+        )
+        ignored = [name for name in roles.outside if name not in forced]
+        selection.passed_through += ignored
+        selection.reasons |= dict.fromkeys(ignored, Exclusion.OUTSIDE.value)
+        selection.reasons |= dict.fromkeys(roles.unknown, Exclusion.NOT_KNOWN.value)
+        if selection.candidates and not selection.kept and getattr(selector, "top_k", None) != 0:
+            raise ValueError(
+                f"{type(selector).__name__} kept none of the {len(selection.candidates)} features, so a model would "
+                "have nothing to learn from. Use a selector with a top_k, or a model that needs no features."
+            )
         self.selection_ = selection
         self._remember_dropped(ts, list({*roles.candidates, *roles.unknown} - set(selection.kept)))
+        suspects = {*selection.gappy, *ignored} - selection.blank_values.keys()
+        warn_of_lost_rows(ts, [name for name in selection.kept if name in suspects])
         return self
 
     def transform(self, ts: TSDataset) -> TSDataset:
-        self._require_fitted()
-        self._check_inputs(ts, self.selection_.features)
-        return self._drop(ts)
+        """Drop what was not selected, and fill the blanks that mean "off".
+
+        Parameters
+        ----------
+        ts : TSDataset
+            It is changed in place.
+        """
+        dropped = self._require_fitted()
+        selection = self.selection_
+        self._require_columns(ts, selection.features)
+        # The user may have assigned other features since `fit`.
+        competed = selection.candidates or assign_roles(ts, self.features_to_use, known_only=False).candidates
+        self.dropped_ = sorted({*dropped, *competed} - set(selection.kept))
+        present = set(selection.kept).intersection(dataset_features(ts))
+        self._drop(ts)
+        fill_blanks(ts, {name: value for name, value in selection.blank_values.items() if name in present})
+        self._check_horizon(ts, [name for name in selection.kept if name in present and name in ts.regressors])
+        ts.regressors.sort()
+        return ts
 
 
 def top_k_range(top_k: Any, name: str = "top_k") -> dict[str, BaseDistribution]:
-    return {name: IntDistribution(low=1, high=int(top_k))} if top_k else {}
+    return {name: IntDistribution(low=1, high=int(top_k or _USUAL_MOST))}
 
 
 @dataclass(eq=False, repr=False)
@@ -68,4 +121,10 @@ class FeatureSelectionTransform(SelectingTransform):
         return self.selector
 
     def params_to_tune(self) -> dict[str, BaseDistribution]:
-        return top_k_range(getattr(self.selector, "top_k", None), "selector.top_k")
+        if hasattr(self.selector, "top_k"):
+            return top_k_range(self.selector.top_k, "selector.top_k")
+        return {
+            f"selector.{name}": FloatDistribution(*ends)
+            for name, ends in _RANGES.items()
+            if hasattr(self.selector, name)
+        }

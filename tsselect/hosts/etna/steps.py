@@ -11,10 +11,11 @@ from etna.datasets import TSDataset
 from etna.transforms import Transform
 
 from tsselect.panel.wide import TARGET, dataset_frame, incomplete_rows
-from tsselect.transforms.sort_regressors import SortRegressorsTransform
+from tsselect.transforms.base import DatasetTransform
+from tsselect.transforms.dropping import DroppingTransform
 
 
-class Steps(SortRegressorsTransform):
+class Steps(DatasetTransform):
     """Several transforms as one, with the seconds that they took."""
 
     def __init__(self, transforms: Sequence[Transform] = (), in_column: Sequence[str] = ()):
@@ -71,6 +72,9 @@ class SharedSteps(Steps):
     def for_one_arm(self) -> "SharedSteps":
         steps = SharedSteps(deepcopy(self.transforms), self.in_column)
         steps.recordings = self.recordings
+        for copied, original in zip(steps.transforms, self.transforms, strict=True):
+            if isinstance(original, DroppingTransform):  # a replay takes nothing out, but must put it back
+                copied._removed = original._removed
         return steps
 
     def _run(self, method: str, ts: TSDataset) -> TSDataset:
@@ -87,7 +91,7 @@ class SharedSteps(Steps):
         return ts
 
 
-class ModelInputs(SortRegressorsTransform):
+class ModelInputs(DatasetTransform):
     """The last step of every arm: it sorts the regressors, and notes what the model is about to be given."""
 
     def fit(self, ts: TSDataset) -> "ModelInputs":
@@ -95,8 +99,24 @@ class ModelInputs(SortRegressorsTransform):
         self.rows = int((~incomplete_rows(dataset_frame(ts))).to_numpy().sum())
         return self
 
+    def transform(self, ts: TSDataset) -> TSDataset:
+        ts.regressors.sort()
+        return ts
 
-class ScrambledTarget(SortRegressorsTransform):
+
+@dataclass(eq=False, repr=False)
+class DropColumns(DroppingTransform):
+    names: Sequence[str]
+
+    def fit(self, ts: TSDataset) -> "DropColumns":
+        self._remember_dropped(ts, self.names)
+        return self
+
+    def transform(self, ts: TSDataset) -> TSDataset:
+        return self._drop(ts) if self.names else ts
+
+
+class ScrambledTarget(DatasetTransform):
     """Shuffles each segment's training target, which leaves the model nothing to learn but its level."""
 
     def fit_transform(self, ts: TSDataset) -> TSDataset:

@@ -1,4 +1,4 @@
-"""Stop computing the features that selection dropped."""
+"""An ETNA pipeline that builds only the features that its selection kept."""
 
 import inspect
 from collections.abc import Sequence
@@ -7,8 +7,10 @@ from typing import Any
 
 from etna import transforms as etna
 
+from tsselect.features.plan import LEVEL, SIZE
 from tsselect.panel.wide import TARGET
 from tsselect.selectors.fixed import FixedSelector
+from tsselect.transforms.search import FeatureSearchTransform
 from tsselect.transforms.selection import FeatureSelectionTransform, SelectingTransform
 
 _ONE_OUTPUT = (
@@ -31,35 +33,49 @@ _SCALERS = (
 )
 
 
-def prune(fitted_pipeline: Any) -> Any:
-    """An unfitted pipeline that keeps the fitted one's selection and builds only what that needs.
-
-    Refitted on the same data, it gives the same forecasts. Lag, Fourier, calendar, holiday, rolling and scaling
-    transforms are cut down; any other is left alone, with all of its inputs. An ensemble is pruned member by member.
-    """
-    members = getattr(fitted_pipeline, "pipelines", [fitted_pipeline])
-    if not any(map(_selects, members)):
+def prune(fitted: Any) -> Any:
+    if not _selects(fitted):
         raise ValueError("There is nothing to prune by: the pipeline has none of tsselect's selecting transforms.")
-    pruned = [
-        _unfitted(member, transforms=_prune(member.transforms)) if _selects(member) else _unfitted(member)
-        for member in members
-    ]
-    return _unfitted(fitted_pipeline, pipelines=pruned) if hasattr(fitted_pipeline, "pipelines") else pruned[0]
+    return _pruned(fitted)
+
+
+def _pruned(pipeline: Any) -> Any:
+    if not _selects(pipeline):
+        return _unfitted(pipeline)
+    if hasattr(pipeline, "pipelines"):
+        return _unfitted(pipeline, pipelines=[_pruned(member) for member in pipeline.pipelines])
+    if hasattr(pipeline, "pipeline"):
+        return _unfitted(pipeline, pipeline=_pruned(pipeline.pipeline))
+    return _unfitted(pipeline, transforms=_prune(pipeline.transforms))
 
 
 def _selects(pipeline: Any) -> bool:
-    return any(isinstance(transform, SelectingTransform) for transform in getattr(pipeline, "transforms", ()))
+    members = [pipeline.pipeline] if hasattr(pipeline, "pipeline") else getattr(pipeline, "pipelines", ())
+    own = () if members else getattr(pipeline, "transforms", ())
+    return any(map(_selects, members)) or any(isinstance(it, SelectingTransform | FeatureSearchTransform) for it in own)
 
 
 def _prune(transforms: Sequence[Any]) -> list[Any]:
     needed: set[str] | None = None  # what later steps read; None is everything
     kept = []
     for transform in reversed(transforms):
-        if isinstance(transform, SelectingTransform):
-            if transform.dropped_ is None:
-                raise ValueError("prune needs a fitted pipeline. Call fit first; backtest fits only copies.")
+        if isinstance(transform, SelectingTransform | FeatureSearchTransform) and transform.dropped_ is None:
+            raise ValueError("prune needs a fitted pipeline. Call fit first; backtest fits only copies.")
+        if isinstance(transform, FeatureSearchTransform):
+            plan = transform.plan_.keeping(
+                [name for name in transform.plan_.features if needed is None or name in needed]
+            )
+            kept.append(FeatureSearchTransform(transform.horizon, plan=plan))
+            needed = {TARGET, *(column.name for column in plan.encodings)}
+        elif isinstance(transform, SelectingTransform):
             names = [name for name in transform.selection_.kept if needed is None or name in needed]
-            kept.append(FeatureSelectionTransform(FixedSelector(names), return_features=transform.return_features))
+            blanks = {name: value for name, value in transform.selection_.blank_values.items() if name in names}
+            names = [name for name in names if name not in (LEVEL, SIZE)]
+            kept.append(
+                FeatureSelectionTransform(
+                    FixedSelector(names, blank_values=blanks or None), return_features=transform.return_features
+                )
+            )
             needed = {TARGET, *names}
         elif needed is None:
             kept.append(_unfitted(transform))
@@ -86,6 +102,8 @@ def _cut(transform: Any, needed: set[str]) -> dict[str, Any] | None:
     if kind in _ONE_OUTPUT:
         output = transform._get_column_name() if kind is etna.HolidayTransform else transform.out_column_name
         return {} if output in needed else None
+    if kind is etna.FilterFeaturesTransform and not needed.intersection(transform.exclude or ()):
+        return None  # the frozen selection after it drops whatever it did, and must not need those columns
     if kind in _SCALERS and transform.inplace:
         columns = [name for name in transform.in_column if name in needed]
         return {"in_column": columns} if columns else None

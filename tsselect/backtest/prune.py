@@ -1,0 +1,35 @@
+"""Stop computing the features that selection dropped."""
+
+from typing import Any
+
+from tsselect.backtest.hosts import host_module
+
+
+def prune(fitted_pipeline: Any) -> Any:
+    """An unfitted copy of a forecaster that keeps its selection, and builds only the features that this needs.
+
+    Refitted on the same data, an ETNA pipeline gives the same forecasts. Lag, Fourier, calendar, holiday, rolling and
+    scaling transforms are cut down; any other is left alone, with all of its inputs.
+
+    Parameters
+    ----------
+    fitted_pipeline : ETNA pipeline, ensemble or wrapper, or MLForecast
+        Fitted, with one of tsselect's transforms, or with a selector in each model's scikit-learn pipeline.
+
+    Returns
+    -------
+    The same kind of forecaster.
+
+    Examples
+    --------
+    >>> from etna.models import LinearMultiSegmentModel
+    >>> from etna.pipeline import Pipeline
+    >>> from etna.transforms import LagTransform
+    >>> steps = [LagTransform("target", [7, 8, 9], "lag"), tsselect.TreeFeatureSelectionTransform(top_k=2)]
+    >>> len(tsselect.prune(Pipeline(LinearMultiSegmentModel(), steps, 7).fit(ts)).transforms)
+    1
+    """
+    adapter = host_module(fitted_pipeline, "prune")
+    if adapter is None:
+        raise TypeError(f"prune takes an ETNA pipeline or an MLForecast; got {type(fitted_pipeline).__name__}.")
+    return adapter.prune(fitted_pipeline)

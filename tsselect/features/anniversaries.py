@@ -1,0 +1,75 @@
+"""What happened on the same occasion in earlier years, which for a holiday need not be the same date."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tsselect.features.base import Feature, Steps, Unit
+from tsselect.features.calendar import holiday_days
+from tsselect.features.rows import Rows, departure, with_departure
+from tsselect.features.windows import window_series
+from tsselect.kernels.rolling import gather
+from tsselect.panel.timeline import Frequency, Timeline
+
+_REACH = 3  # days around a holiday that move with it
+_FURTHEST_MOVE = 40  # days by which a holiday's date may differ from year to year
+_USUAL_WEEKS = 5
+
+
+@dataclass(frozen=True)
+class Anniversary(Feature):
+    """The usual value for the time of week, changed by as much as this occasion changed it in `years` past years."""
+
+    unit = Unit.LEVEL
+    reads_size = True
+
+    week: Steps
+    years: Steps
+    countries: tuple[str, ...] = ()
+    multiplicative: bool = True
+
+    @property
+    def name(self) -> str:
+        return f"anniversary_{self.years}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        when = "last year" if self.years == 1 else f"in the last {self.years} years"
+        return f"The usual value for the weekday, changed as it was on the same date or holiday {when}."
+
+    def history(self, horizon: int) -> int:
+        return (53 * self.years + _FURTHEST_MOVE // 7 + 2 + _USUAL_WEEKS) * self.week + horizon
+
+    def values(self, rows: Rows) -> np.ndarray:
+        timeline = rows.grid.timeline
+        earlier = rows.by_tick(("anniversaries", self.countries), lambda: _year_before(timeline, self.countries))
+        usual, usual_cell = window_series(rows, "median", _USUAL_WEEKS, None, self.week), rows.season_cell(self.week)
+        tick, totals = rows.tick, np.zeros((3, len(rows.tick)))
+        for _ in range(self.years):
+            tick = earlier[tick]
+            back = np.where((tick >= 0) & (rows.tick - tick >= rows.step), rows.tick - tick, len(usual))
+            value = gather(rows.column(), rows.cell - back, rows.first, 0)
+            then = gather(usual, rows.cell - back - (rows.cell - usual_cell), rows.first, 0)
+            is_whole = ~np.isnan(value + then)
+            for total, term in zip(totals, (value, then, 1), strict=True):
+                np.add(total, term, out=total, where=is_whole)
+        value, then = totals[:2] / totals[2]
+        cushion = rows.past(rows.cushion()) if self.multiplicative else None
+        return with_departure(rows.in_season(usual, self.week), departure(value, then, cushion), cushion)
+
+
+def _year_before(timeline: Timeline, countries: tuple[str, ...]) -> np.ndarray:
+    """For each tick, that of the same occasion a year earlier, or -1. The extra last entry maps -1 to itself."""
+    local, day = timeline.local, timeline.days
+    back = (local - (local - pd.DateOffset(years=1))).days.to_numpy().copy()
+    holidays, nearest = holiday_days(timeline, countries), np.full(len(day), _REACH + 1)
+    for _, days in holidays.groupby(holidays).groups.items():
+        for date in days:
+            before = days[np.argmin(abs(days - (date - 365)))]
+            span = slice(*day.searchsorted([date - _REACH, date + _REACH + 1]))
+            if abs(date - before - 365) <= _FURTHEST_MOVE:
+                distance = abs(day[span] - date)
+                back[span] = np.where(distance < nearest[span], date - before, back[span])
+                nearest[span] = np.minimum(nearest[span], distance)
+    ticks = pd.Series(np.arange(len(local)), local).groupby(level=0).first()
+    return np.append(ticks.reindex(local - pd.to_timedelta(back, "D"), fill_value=-1), -1)

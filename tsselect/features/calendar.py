@@ -1,0 +1,171 @@
+"""The calendar and public holidays, which are known for any time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tsselect.features.base import Feature, Steps
+from tsselect.features.rows import Rows
+from tsselect.panel.timeline import YEAR_DAYS, Frequency, Timeline
+
+Field = Literal["time_of_day", "weekday", "day_of_month", "days_to_month_end", "month", "day_of_year"]
+_FIELDS = {
+    "time_of_day": ("The time of day, in hours.", lambda t: t.hour + t.minute / 60 + t.second / 3600),
+    "weekday": ("The day of the week, from Monday as 0.", lambda t: t.day_of_week),
+    "day_of_month": ("The day of the month.", lambda t: t.day),
+    "days_to_month_end": ("The days left in the month.", lambda t: t.days_in_month - t.day),
+    "month": ("The month of the year.", lambda t: t.month),
+    "day_of_year": ("The day of the year.", lambda t: t.day_of_year - (t.is_leap_year & (t.month > 2))),
+}
+_FURTHEST_HOLIDAY = 14  # days; beyond it a distance would only tell the date
+
+
+@dataclass(frozen=True)
+class OfTime(Feature):
+    def on(self, timeline: Timeline) -> np.ndarray:
+        """A value for each tick."""
+        raise NotImplementedError
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return rows.by_tick(self, lambda: np.asarray(self.on(rows.grid.timeline), dtype=float))[rows.tick]
+
+
+@dataclass(frozen=True)
+class Calendar(OfTime):
+    field: Field
+
+    @property
+    def name(self) -> str:
+        return self.field
+
+    def sentence(self, frequency: Frequency) -> str:
+        return _FIELDS[self.field][0]
+
+    def on(self, timeline: Timeline) -> np.ndarray:
+        return _FIELDS[self.field][1](timeline.local)
+
+
+@dataclass(frozen=True)
+class YearWave(OfTime):
+    order: Steps
+    shape: Literal["sin", "cos"]
+
+    @property
+    def name(self) -> str:
+        return f"year_{self.shape}_{self.order}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return f"The time of year, as a {self.shape}ine wave of {self.order} per year.".replace("sinine", "sine")
+
+    def on(self, timeline: Timeline) -> np.ndarray:
+        return getattr(np, self.shape)(2 * np.pi * self.order * timeline.days / YEAR_DAYS)
+
+
+@dataclass(frozen=True)
+class Phase(OfTime):
+    """For a season that the calendar does not name."""
+
+    period: Steps
+
+    @property
+    def name(self) -> str:
+        return f"phase_{self.period}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return f"The position in the {frequency.season(self.period)}."
+
+    def on(self, timeline: Timeline) -> np.ndarray:
+        return (timeline.first_step + np.arange(len(timeline.stamps))) % self.period
+
+
+@dataclass(frozen=True)
+class Holiday(OfTime):
+    country: str
+    measure: Literal["on", "until", "since"] = "on"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_countries([self.country])
+
+    @property
+    def name(self) -> str:
+        return f"holiday_{self.country}" if self.measure == "on" else f"{self.measure}_holiday_{self.country}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        if self.measure == "on":
+            return (
+                f"The public holidays in {self.country} on this {frequency.span(1) if _days(frequency) > 1 else 'day'}."
+            )
+        which = "next" if self.measure == "until" else "last"
+        return f"The days {self.measure} the {which} public holiday in {self.country}, up to {_FURTHEST_HOLIDAY}."
+
+    def on(self, timeline: Timeline) -> np.ndarray:
+        day, dates = timeline.days, holiday_days(timeline, (self.country,)).index.to_numpy()
+        if self.measure == "on":
+            # A week or month is stamped with its start, unless its frequency says end.
+            width = _days(timeline.frequency)
+            first = day - (width - 1) * str(timeline.frequency.alias).partition("-")[0].endswith("E")
+            return dates.searchsorted(first + width) - dates.searchsorted(first)
+        dates = np.concatenate([[-np.inf], dates, [np.inf]])
+        until, since = dates[dates.searchsorted(day)] - day, day - dates[dates.searchsorted(day, "right") - 1]
+        return np.minimum(until if self.measure == "until" else since, _FURTHEST_HOLIDAY)
+
+
+@dataclass(frozen=True)
+class DayOff(Feature):
+    countries: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return "day_off"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return "Whether it is a weekend" + " or a public holiday" * bool(self.countries) + "."
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return days_off(rows, self.countries)[rows.tick]
+
+
+def days_off(rows: Rows, countries: tuple[str, ...]) -> np.ndarray:
+    """For each tick, 1 on weekends and holidays."""
+    timeline = rows.grid.timeline
+
+    def compute() -> np.ndarray:
+        is_holiday = np.isin(timeline.days, holiday_days(timeline, countries).index)
+        return (is_holiday | (timeline.local.day_of_week >= 5)).astype(float)
+
+    return rows.by_tick(("off", countries), compute)
+
+
+def holiday_days(timeline: Timeline, countries: Iterable[str]) -> pd.Series:
+    """The names of the holidays in and around the timeline's years, by day number."""
+    years = range(timeline.local[0].year - 1, timeline.local[-1].year + 2)
+    found = {day: name for country in countries for year in years for day, name in _holidays(country, year).items()}
+    return pd.Series(found, pd.Index(sorted(found), dtype=np.int64), dtype=object)
+
+
+def check_countries(countries: Iterable[str]) -> None:
+    for country in countries:
+        try:
+            _holidays(country, 2000)
+        except (NotImplementedError, TypeError, AttributeError) as error:
+            raise ValueError(f"holidays names the unknown country {country!r}. Use ISO codes, such as 'US'.") from error
+
+
+@cache
+def _holidays(country: str, year: int) -> dict[int, str]:
+    import holidays
+
+    code, _, subdivision = country.upper().partition("-")
+    calendar = holidays.country_holidays(code, subdiv=subdivision or None, years=year, language="en_US")
+    # Some countries list every Sunday, which would bury their holidays.
+    named = {day: name for day, name in calendar.items() if name != "Sunday"}
+    return {int(np.datetime64(day, "D").astype(int)): name.removesuffix("; Sunday") for day, name in named.items()}
+
+
+def _days(frequency: Frequency) -> int:
+    return max(1, round(frequency.days or 1))

@@ -1,0 +1,52 @@
+"""The latest values at the origin, and the distance from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsselect.features.base import Feature, StepsBack, Unit, prefixed, subject
+from tsselect.features.rows import Rows
+from tsselect.panel.timeline import Frequency
+
+
+@dataclass(frozen=True)
+class OfColumn(Feature):
+    """A statistic in the units of its `column`: the target if that is None, else an input."""
+
+    @property
+    def unit(self) -> Unit:  # type: ignore[override]
+        return Unit.OWN if self.columns else Unit.LEVEL
+
+
+@dataclass(frozen=True)
+class Lag(OfColumn):
+    back: StepsBack
+    column: str | None = None
+
+    @property
+    def name(self) -> str:
+        return prefixed(self.column, f"last_{self.back + 1}")
+
+    def sentence(self, frequency: Frequency) -> str:
+        if not self.back:
+            return f"The latest known value of {subject(self.column)}."
+        return f"The value of {subject(self.column)} {frequency.span(self.back, '1 ')} before the latest known one."
+
+    def history(self, horizon: int) -> int:
+        return self.back + 1
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return rows.past(rows.column(self.column), self.back)
+
+
+@dataclass(frozen=True)
+class Step(Feature):
+    @property
+    def name(self) -> str:
+        return "steps_ahead"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return "How many steps ahead the forecast looks."
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return rows.step

@@ -1,0 +1,119 @@
+"""The level that the target is expressed against. Trees cannot extrapolate, but they can follow a level that does."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from tsselect.features.base import Feature, Unit, feature_from, values_of
+from tsselect.features.rows import Rows
+from tsselect.kernels.departures import departures
+from tsselect.kernels.rolling import carried_forward, steps_since
+from tsselect.panel.timeline import Frequency
+
+Kind = Literal["difference", "ratio", "log"]
+_CUSHIONS = {"ratio": 0.1, "log": 0.5}  # of the series' size; below that, each acts like a difference
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`deviation` is the usual distance from the level, so that models see values near 1 whatever the units.
+
+    With `is_damped`, larger distances count by their logarithm. A squared loss then aims near the median.
+    """
+
+    level: Feature
+    kind: Kind
+    deviation: float = 1.0
+    is_damped: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind) or self.level.unit is not Unit.LEVEL or not 0 < self.deviation < np.inf:
+            raise ValueError(f"{self!r} is not a reference level.")
+
+    @property
+    def name(self) -> str:
+        words = {"difference": "difference from", "ratio": "ratio to", "log": "log ratio to"}
+        return f"{words[self.kind]} {self.level.name}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return f"The target is modelled as its {self.name}. {self.level.sentence(frequency)}"
+
+    def at(self, level: np.ndarray, size: np.ndarray) -> "Scale":
+        return Scale(self, level, size)
+
+    def fitted(self, level: np.ndarray, size: np.ndarray, actual: np.ndarray) -> "Reference":
+        """With the deviation that these rows show."""
+        distances = Reference(self.level, self.kind).at(level, size).to_model(actual)
+        return replace(self, deviation=float(abs(distances).mean()) or 1.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"level": self.level.to_dict()}
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any]) -> "Reference":
+        return cls(**document | {"level": feature_from(document["level"])})
+
+
+class Scale:
+    """A reference at some rows: the way from the target's units to the model's, and back.
+
+    Where `size` is 0, every value of the model's comes back as the level.
+    """
+
+    def __init__(self, reference: Reference, level: np.ndarray, size: np.ndarray):
+        self.reference, self.level, self.size, self.is_log = reference, level, size, reference.kind == "log"
+        unit = _CUSHIONS.get(reference.kind, 1.0) * size + (abs(level) if reference.kind == "ratio" else 0)
+        self.unit = np.where(size > 0, unit, np.nan)
+
+    def to_model(self, values: np.ndarray) -> np.ndarray:
+        if self.is_log:
+            distances = np.arcsinh(values / self.unit) - np.arcsinh(self.level / self.unit)
+        else:
+            distances = (values - self.level) / self.unit
+        distances /= self.reference.deviation
+        return np.arcsinh(distances) if self.reference.is_damped else distances
+
+    def to_target(self, values: np.ndarray) -> np.ndarray:
+        moved = (np.sinh(values) if self.reference.is_damped else values) * self.reference.deviation
+        if self.is_log:
+            target = np.sinh(moved + np.arcsinh(self.level / self.unit)) * self.unit
+        else:
+            target = self.level + moved * self.unit
+        return np.where(self.size > 0, target, self.level + 0 * values)
+
+    def write(self, out: np.ndarray, values: np.ndarray, unit: Unit, filler: float) -> None:
+        """A feature as the model sees it, in single precision: in the target's units, it goes the target's way."""
+        if unit is Unit.OWN:
+            out[:] = values
+            out[~np.isfinite(out)] = filler
+        else:
+            values = np.asarray(values if unit is Unit.LEVEL else self.level + values, dtype=float)
+            departures(
+                values, self.level, self.unit, self.reference.deviation, self.is_log, self.reference.is_damped, out
+            )
+
+
+def sizes(rows: Rows) -> np.ndarray:
+    """The size at each origin, or the last that there was. It is NaN until a series has had a value other than 0."""
+    size = rows.past(rows.size())
+    return rows.past(carried_forward(rows.size(), rows.grid.offsets)) if np.isnan(size).any() else size
+
+
+def levels(rows: Rows, feature: Feature) -> np.ndarray:
+    """The feature, or where it has no value, the long mean or the last that there was."""
+    level, window = values_of(feature, rows), rows.size_window
+    if not np.isfinite(level).all():
+        level = np.where(np.isfinite(level), level, rows.past(carried_forward(rows.mean(window), rows.grid.offsets)))
+    if (level < 0).any():  # an extrapolation must not take a series below zero that has not been there
+        level = np.where(
+            rows.past(steps_since(rows.column() < 0, rows.grid.offsets, window)) < window, level, level.clip(0)
+        )
+    return level
+
+
+def flat_levels(rows: Rows) -> np.ndarray:
+    """The value of a series that has had no other over its size window; NaN for any other series."""
+    known = carried_forward(rows.column(), rows.grid.offsets)
+    moves = rows.rolling(abs(rows.column() - rows.shifted(known, 1)), rows.size_window)
+    return np.where(rows.past(moves) == 0, rows.past(known), np.nan)

@@ -1,0 +1,113 @@
+"""Exponential smoothing, with and without a season."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsselect.features.base import Feature, Steps, Unit
+from tsselect.features.rows import HALF_LIVES, Rows, departure, with_departure
+from tsselect.features.seasons import Seasonal
+from tsselect.panel.timeline import Frequency
+
+
+def _halving(frequency: Frequency, halflife: int) -> str:
+    return f"with weights that halve every {frequency.span(halflife)}"
+
+
+@dataclass(frozen=True)
+class Smoothed(Feature):
+    unit = Unit.LEVEL
+
+    halflife: Steps
+
+    @property
+    def name(self) -> str:
+        return f"smoothed_{self.halflife}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return f"The recent mean of the target, {_halving(frequency, self.halflife)}."
+
+    def history(self, horizon: int) -> int:
+        return HALF_LIVES * self.halflife
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return rows.past(rows.smoothed(rows.column(), self.halflife))
+
+
+@dataclass(frozen=True)
+class SeasonalSmoothed(Seasonal):
+    halflife: Steps  # in seasons
+
+    @property
+    def name(self) -> str:
+        return f"season_{self.period}_smoothed_{self.halflife}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return f"The target's mean at {self.point(frequency)}, {_halving(frequency, self.halflife * self.period)}."
+
+    def history(self, horizon: int) -> int:
+        return HALF_LIVES * self.halflife * self.period
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return rows.in_season(rows.smoothed(rows.column(), self.halflife, self.period), self.period)
+
+
+@dataclass(frozen=True)
+class LevelAndSeason(Seasonal):
+    """A seasonal profile, moved to the level that the latest values show against it."""
+
+    reads_size = True
+
+    halflife: Steps  # of the level, in steps
+    profile_halflife: Steps  # in seasons
+    multiplicative: bool = True
+
+    @property
+    def name(self) -> str:
+        return f"season_{self.period}_profile_{self.profile_halflife}_level_{self.halflife}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return (
+            f"The usual value at {self.point(frequency)}, moved to the target's recent level, "
+            f"which is a mean {_halving(frequency, self.halflife)}."
+        )
+
+    def history(self, horizon: int) -> int:
+        return HALF_LIVES * (self.halflife + self.profile_halflife * self.period) + self.period
+
+    def values(self, rows: Rows) -> np.ndarray:
+        key = ("profile", self.period, self.profile_halflife)
+        profile, expected, actual = rows.cached(key, lambda: self._profile(rows))
+        level, usual = (rows.past(rows.smoothed(series, self.halflife)) for series in (actual, expected))
+        cushion = rows.past(rows.cushion()) if self.multiplicative else None
+        return with_departure(level, departure(rows.in_season(profile, self.period), usual, cushion), cushion)
+
+    def _profile(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The profile; and what it foretold beside what came, with gaps in the same cells."""
+        profile = rows.smoothed(rows.column(), self.profile_halflife, self.period)
+        expected = rows.shifted(profile, self.period)
+        return profile, expected + 0 * rows.column(), rows.column() + 0 * expected
+
+
+@dataclass(frozen=True)
+class Surprise(Feature):
+    unit = Unit.CHANGE
+
+    period: Steps
+    window: Steps
+    count: Steps = 4
+
+    @property
+    def name(self) -> str:
+        return f"season_{self.period}_surprise_{self.window}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        season = frequency.season(self.period)
+        return f"How far the last {frequency.span(self.window)} lay above what is usual at that point of the {season}."
+
+    def history(self, horizon: int) -> int:
+        return self.window + self.count * self.period
+
+    def values(self, rows: Rows) -> np.ndarray:
+        expected = rows.shifted(rows.mean(self.count, None, self.period), self.period)
+        return rows.past(rows.rolling(rows.column() - expected, self.window))

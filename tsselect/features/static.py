@@ -1,0 +1,46 @@
+"""What tells segments apart and does not change."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tsselect.features.base import Feature
+from tsselect.features.rows import Rows
+from tsselect.kernels.rolling import carried_forward
+from tsselect.panel.grid import label_text
+from tsselect.panel.timeline import Frequency
+
+
+@dataclass(frozen=True)
+class Static(Feature):
+    column: str
+
+    @property
+    def name(self) -> str:
+        return self.column
+
+    def sentence(self, frequency: Frequency) -> str:
+        return f"The segment's {self.column}."
+
+    def history(self, horizon: int) -> int:
+        return 1
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return rows.past(carried_forward(rows.column(self.column), rows.grid.offsets))
+
+
+@dataclass(frozen=True)
+class SegmentNumber(Feature):
+    segments: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return "segment_number"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return "Which segment it is, numbered from the smallest to the largest."
+
+    def values(self, rows: Rows) -> np.ndarray:
+        numbers = pd.Index(self.segments).get_indexer([label_text(name) for name in rows.grid.segments])
+        return np.where(numbers < 0, np.nan, numbers)[rows.segment]

@@ -1,0 +1,1 @@
+"""What compare and prune need from each host library."""

@@ -1,0 +1,1 @@
+"""ETNA as a host."""

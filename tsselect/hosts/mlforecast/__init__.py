@@ -1,0 +1,1 @@
+"""mlforecast as a host."""

@@ -1,0 +1,130 @@
+"""What a user's model asks of its data, read from its settings, and a copy of it that is fit to run."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from tsselect.models.design import Design
+
+_BOOSTING_LIBRARIES = ("catboost", "lightgbm", "xgboost")
+_POSITIVE_LOSS = re.compile("poisson|tweedie|gamma|mape|msle|squaredlog|loglin", re.IGNORECASE)
+_LOSS_SETTING = re.compile(r"(.*__)?(objective(_type)?|loss(_function)?|criterion|app(lication)?)")
+_COLUMN_SETTING = re.compile(
+    r"(.*__)?(.*_constraints?|mc|.*_cst|categorical_features|(ignored_)?feature(s|_weights|_contrib?)|transformers)"
+)
+_MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
+
+
+def library_of(model: Any) -> str:
+    roots = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
+    return next((library for library in _BOOSTING_LIBRARIES if library in roots), "")
+
+
+def layers_of(model: Any) -> Iterator[Any]:
+    """The model, then whatever it wraps, down to the regressor itself."""
+    yield model
+    inner = model.steps[-1][1] if isinstance(model, Pipeline) else None
+    for name in ("regressor_", "best_estimator_", "regressor", "estimator" * hasattr(model, "refit")):
+        inner = getattr(model, name, None) if inner is None else inner
+    if inner is not None:
+        yield from layers_of(inner)
+
+
+def settings_of(model: Any) -> dict[str, Any]:
+    return model if isinstance(model, dict) else model.get_params() if hasattr(model, "get_params") else {}
+
+
+def _losses(model: Any) -> str:
+    named = [value for name, value in settings_of(model).items() if _LOSS_SETTING.fullmatch(name)]
+    return " ".join(
+        [*(value for value in named if isinstance(value, str)), *(type(it).__name__ for it in layers_of(model))]
+    )
+
+
+def needs_positive_target(model: Any) -> bool:
+    return bool(_POSITIVE_LOSS.search(_losses(model))) or any(
+        hasattr(layer, "inverse_func") for layer in layers_of(model)
+    )
+
+
+def quantile_of(model: Any) -> float | None:
+    """The quantile that the model aims at, if it has a quantile loss."""
+    if "quantile" not in _losses(model).lower():
+        return None
+    settings = {name.rpartition("__")[2]: value for name, value in settings_of(model).items()}
+    in_name = re.search(r"alpha=([\d.]+)", _losses(model))
+    found = [in_name and in_name[1], *(settings.get(name) for name in ("quantile", "quantile_alpha", "alpha"))]
+    return next((float(value) for value in found if value is not None), 0.5 if library_of(model) == "catboost" else 0.9)
+
+
+def refers_to_columns(model: Any) -> bool:
+    """Whether a setting names columns or counts on their order."""
+    return any(
+        _COLUMN_SETTING.fullmatch(name)
+        and np.size(np.array(value, dtype=object))
+        and value is not None
+        and not isinstance(value, bool)
+        and str(value) != "from_dtype"
+        for name, value in settings_of(model).items()
+    )
+
+
+def spread_out(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`x` and `is_code` with every column where the caller had it, and our columns' places. The others are 0."""
+    if design.position is None or len(set(design.position.tolist())) < len(design.position):
+        raise ValueError(
+            "This method adds columns of its own, so its model cannot have settings that refer to columns."
+        )
+    x, is_code = np.zeros((len(design.names), len(design.x)), design.x.dtype), np.zeros(len(design.names), dtype=bool)
+    x[design.position], is_code[design.position] = design.x.T, design.is_code
+    return x.T, is_code, design.position
+
+
+def lightgbm_codes(settings: dict[str, Any], codes: list[int], width: int) -> list[int]:
+    """The columns to declare as categories. LightGBM ends the process over constraints that do not fit them."""
+    signs = next((settings[name] for name in _MONOTONE if settings.get(name) is not None), None)
+    if signs is None:
+        return codes
+    signs = re.findall(r"-?\d+", signs) if isinstance(signs, str) else list(signs)
+    if len(signs) != width:
+        raise ValueError(f"The model has {len(signs)} monotone_constraints, but there are {width} feature columns.")
+    return [code for code in codes if not int(signs[code])]
+
+
+def prepared_copy(model: Any, threads: int, seed: int | None) -> Any:
+    """Seeded, quiet and within our threads, unless the user set those."""
+    if isinstance(model, Pipeline):
+        *steps, (name, last) = model.steps
+        return Pipeline(
+            [*((label, clone(step, safe=False)) for label, step in steps), (name, prepared_copy(last, threads, seed))]
+        )
+    params, library = model.get_params(), library_of(model)
+    if library == "catboost":
+        # CatBoost lists only what was set, and refuses two names for one setting.
+        params.pop("cat_features", None)
+        defaults = {
+            ("random_seed", "random_state"): seed or 0,
+            ("silent", "verbose", "logging_level", "verbose_eval"): True,
+            ("thread_count",): threads,
+            ("allow_writing_files",): False,
+        }
+        unset = {names[0]: value for names, value in defaults.items() if not params.keys() & set(names)}
+        return type(model)(**params, **unset)
+    defaults_by_name = {"random_state": seed, "n_jobs": threads}
+    settings: dict[str, Any] = {
+        name: defaults_by_name[name.rpartition("__")[2]]
+        for name, value in params.items()
+        if value is None and name.rpartition("__")[2] in defaults_by_name
+    }
+    if library == "lightgbm":
+        settings |= {} if params.keys() & {"verbose", "verbosity"} else {"verbosity": -1}
+        # At its default of 100, a category cannot be split on in a short series.
+        settings |= {} if "min_data_per_group" in params else {"min_data_per_group": params["min_child_samples"]}
+        settings |= {"n_jobs": 1} if threads == 1 else {}  # more would hang in a forked worker
+    if params.get("regressor") is not None:
+        return clone(model).set_params(regressor=prepared_copy(params["regressor"], threads, seed))
+    return clone(model).set_params(**settings)

@@ -1,1 +1,0 @@
-"""Whole ETNA pipelines: comparing, pruning, and a ready-made feature recipe."""

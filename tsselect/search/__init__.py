@@ -1,0 +1,1 @@
+"""From candidates to a plan, and from a plan to forecasts."""

@@ -1,0 +1,142 @@
+"""Write the candidates, then let a selector choose among them."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from tsselect._utils.checks import check_choice, check_count
+from tsselect._utils.names import as_names, require_names
+from tsselect.features.base import Feature
+from tsselect.features.calendar import check_countries
+from tsselect.features.inputs import KnownInput
+from tsselect.features.plan import FeaturePlan
+from tsselect.panel.frames import Keys, LongFrame
+from tsselect.panel.grid import Grid, read_grid
+from tsselect.panel.timeline import Frequency
+from tsselect.search.pool import Pool, build_pool
+from tsselect.selectors.auto import AutoSelector
+from tsselect.selectors.base import Selector
+from tsselect.selectors.fixed import FixedSelector
+from tsselect.selectors.selection import Selection
+
+TOP_K = 25
+PASSTHROUGH = "passthrough"
+_FOLDS = 3
+_STATIC_SHARE = 0.2  # of the slots, the most that columns which only tell segments apart may take
+
+
+@dataclass(eq=False, repr=False)
+class FeatureSearch(BaseEstimator):
+    """Write candidate features for a forecast, and keep those that validation in time supports.
+
+    Parameters
+    ----------
+    {search_parameters}
+    known_future : list of str, default ()
+        The columns that are known over the horizon. All others are known only afterwards, or never change.
+    freq : str, optional
+        A pandas frequency, or the step of integer time. By default it is told from the timestamps.
+    features : list of Feature, default ()
+        Features of your own, to compete with the others.
+    {cv}
+    time_col, segment_col, target_col : str, optional
+        By default `timestamp, segment, target` or `ds, unique_id, y`. One series needs no segment.
+
+    Attributes
+    ----------
+    plan_ : FeaturePlan
+        The chosen features and reference level.
+    selection_ : Selection
+        All candidates, with why each was kept or dropped.
+
+    Examples
+    --------
+    >>> search = tsselect.FeatureSearch(horizon=7, top_k=10, known_future=["promotion"], holidays=["US"]).fit(sales)
+    >>> len(search.plan_.features) <= 10, search.plan_.inputs["known_future"]
+    (True, ['promotion'])
+    """
+
+    horizon: int
+    top_k: int | None = TOP_K
+    _: KW_ONLY
+    known_future: Iterable[str] = ()
+    holidays: Iterable[str] = ()
+    metric: str = "MAE"
+    selector: Selector | str | None = None
+    freq: str | int | None = None
+    features: Sequence[Feature] = ()
+    cv: Any = None
+    time_col: Hashable | None = None
+    segment_col: Hashable | None = None
+    target_col: Hashable | None = None
+
+    def check_params(self) -> None:
+        check_count(self.horizon, "horizon", least=1)
+        check_count(self.top_k, "top_k", least=1, optional=True)
+        check_choice(self.metric, "metric", ("MAE", "RMSE"))
+        check_countries(as_names(self.holidays))
+        if isinstance(self.selector, Selector):
+            self.selector.check_params()
+        elif self.selector not in (None, PASSTHROUGH):
+            raise TypeError(f"selector must be one of tsselect's, such as MRMRSelector(); got {self.selector!r}.")
+        if not all(isinstance(feature, Feature) for feature in self.features):
+            raise TypeError(f"features must be a list of Feature objects; got {self.features!r}.")
+
+    def fit(self, data: Any) -> "FeatureSearch":
+        """Search.
+
+        Parameters
+        ----------
+        data : DataFrame
+            A long pandas or polars frame. Rows after the last observed target play no part.
+        """
+        long, grid = self.read(data)
+        self.plan_, self.selection_ = self.choose(self.pool(grid, long.keys))
+        return self
+
+    @property
+    def keys(self) -> Keys:
+        return Keys(self.time_col, self.segment_col, self.target_col)
+
+    def read(self, data: Any) -> tuple[LongFrame, Grid]:
+        self.check_params()
+        long = LongFrame(data, self.keys)
+        require_names(as_names(self.known_future), long.inputs, "known_future")
+        return long, read_grid(long, int(self.horizon), None if self.freq is None else Frequency.named(self.freq))
+
+    def pool(self, grid: Grid, keys: Keys) -> Pool:
+        known, countries = as_names(self.known_future), tuple(as_names(self.holidays))
+        return build_pool(grid, keys, int(self.horizon), known, countries, self.metric, self.features, self.cv)
+
+    def choose(self, pool: Pool) -> tuple[FeaturePlan, Selection]:
+        plan, panel = pool.plan, pool.panel
+        selector = self.selector or AutoSelector(plan.horizon, self.top_k, n_folds=_FOLDS, cv=self.cv, progress=False)
+        spread = np.maximum.reduceat(panel.target, panel.offsets[:-1]) - np.minimum.reduceat(
+            panel.target, panel.offsets[:-1]
+        )
+        if isinstance(selector, str) or not spread[np.diff(panel.offsets) >= 3].any():
+            # With nothing to tell them apart by, the simplest are as good as any.
+            selector = FixedSelector(plan.features[: None if isinstance(selector, str) else 1])
+        selection = selector.select(panel)
+        room = len(selection.kept) if self.top_k is None or self.selector == PASSTHROUGH else self.top_k
+        static = selection.passed_through[: max(int(_STATIC_SHARE * room), room - len(selection.features))]
+        picks = selection.features[: room - len(static)]
+        # An input that the reference level leans on is kept beside it, so that the model can correct its effect.
+        leant_on = [
+            column.name
+            for column in plan.columns
+            if column.feature in map(KnownInput, plan.references[0].level.columns) and column.name not in picks
+        ][: (room - len(static) - len(picks)) * (self.selector is None)]
+        picks += leant_on
+        selection.reasons |= dict.fromkeys(leant_on, "the reference level uses it")
+        if not picks and not static:
+            raise ValueError(f"{selector!r} kept no feature, so there is nothing for a model to learn from.")
+        selection.reasons |= dict.fromkeys(set(selection.kept) - {*picks, *static}, f"not in the top {self.top_k}")
+        selection.features, selection.passed_through = [*picks, *static], []
+        selection.note = " ".join(
+            filter(None, [selection.note, plan.references[0].sentence(plan.frequency), plan.note])
+        )
+        return plan.keeping(selection.features), selection
