@@ -52,7 +52,9 @@ def calendar(data):
             columns |= {f"sin_{order}_of_{int(days)}": np.sin(angle), f"cos_{order}_of_{int(days)}": np.cos(angle)}
     for country in data.holidays * (data.days < 20):
         off, width = holidays.country_holidays(country), 1 if data.days < 6 else 7
-        columns["public_holiday_flag"] = [any(day + pd.Timedelta(days=on) in off for on in range(width)) for day in stamps]
+        columns["public_holiday_flag"] = [
+            any(day + pd.Timedelta(days=on) in off for on in range(width)) for day in stamps
+        ]
     return pd.DataFrame(columns, stamps, dtype=float)
 
 
@@ -62,9 +64,12 @@ def recipe_table(data, fold):
     features = {name: values / size for name, values in in_target_units(data).items()}
     features |= {f"known_{name}": data.wide(name) for name in data.known}
     features |= {f"{name}_lag_{lag}": data.wide(name).shift(data.horizon + lag) for name in data.past for lag in (0, 1)}
-    x = pd.DataFrame({name: values.unstack() for name, values in features.items()}).join(calendar(data), on="timestamp")
+    index = pd.MultiIndex.from_product([size.index, data.stamps], names=["segment", "timestamp"])
+    y = pd.Series((data.wide() / size).to_numpy().ravel("F"), index)
+    x = pd.DataFrame({name: values.to_numpy().ravel("F") for name, values in features.items()}, y.index)
+    x = x.join(calendar(data), on="timestamp")
     x["segment_code"] = x.index.codes[0]
-    return x, (data.wide() / size).unstack(), size
+    return x, y, size
 
 
 def recipe_forecast(data, fold, selector=None):

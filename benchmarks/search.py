@@ -3,6 +3,7 @@
 With a file `errors.csv` of other methods' scaled MAE on these windows, named by --peers, those are shown too.
 """
 
+import os
 from time import process_time
 
 import numpy as np
@@ -27,7 +28,7 @@ def rolled(data, fold, forecaster, level=None):
 def score(data, fold):
     rows = {"seasonal naive": data.errors(fold, seasonal_naive(data, fold))}
     rows["recipe"] = data.errors(fold, recipe_forecast(data, fold)[0])
-    for metric in ("MAE", "RMSE"):
+    for metric in ("MAE", "RMSE")[: 1 + (not os.environ.get("QUICK"))]:
         began = process_time()
         search = tsselect.FeatureSearch(data.horizon, known_future=data.known, holidays=data.holidays, metric=metric)
         plan = search.fit(data.before(data.start(fold))).plan_

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from tsselect._utils.docs import documented
 from tsselect._utils.threads import thread_map
 from tsselect.analysis.data import read_data
 from tsselect.kernels.correlation import Series
@@ -23,6 +24,7 @@ CLOSE = 0.95
 _COLUMNS_READ_TOGETHER = 8  # a cache line of a row-major table
 
 
+@documented
 def profile(
     ts: Any,
     y: Any = None,
@@ -31,10 +33,23 @@ def profile(
     segment_col: Hashable | None = None,
     time_col: Hashable | None = None,
 ) -> pd.DataFrame:
-    """Describe each feature of an ETNA dataset, or of long data `(X, y)`, where y is optional.
+    """Describe each feature before anything is selected. It needs no target.
 
-    A row per feature: `type`, shares `missing` and `zero`, `distinct` values, `variance`, `rare_categories` (labels on
-    under 1% of the rows), the `closest` other feature with its `correlation` within segments, and `warnings`.
+    Parameters
+    ----------
+    {analysis_data}
+    {correlation_method}
+
+    Returns
+    -------
+    DataFrame
+        A row per feature: `type`, shares `missing` and `zero`, `distinct` values, `variance`, `rare_categories` (labels
+        on under 1% of the rows), the `closest` other feature with its `correlation` within segments, and `warnings`.
+
+    Examples
+    --------
+    >>> tsselect.profile(X)["type"].to_dict()
+    {'noise': 'number', 'promotion': 'flag', 'weekend': 'flag'}
     """
     panel = in_memory(read_data(ts, y, segment_col, time_col))
     candidates = screen(panel, uses_target=False)
@@ -69,6 +84,7 @@ def profile(
     return table
 
 
+@documented
 def plot_correlation(
     ts: Any,
     y: Any = None,
@@ -77,7 +93,22 @@ def plot_correlation(
     segment_col: Hashable | None = None,
     time_col: Hashable | None = None,
 ) -> "Figure":
-    """Draw the features' Pearson or Spearman correlations within segments, with alike features side by side."""
+    """Draw the features' correlations within segments, with alike features side by side.
+
+    Parameters
+    ----------
+    {analysis_data}
+    {correlation_method}
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> len(tsselect.plot_correlation(X).axes[0].get_yticklabels())
+    3
+    """
     from scipy.cluster.hierarchy import leaves_list, linkage
 
     from tsselect.report.selection_plots import correlation_heatmap

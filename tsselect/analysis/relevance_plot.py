@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from tsselect._utils.checks import check_count
@@ -32,10 +33,43 @@ def plot_feature_relevance(
     columns_num: int = 2,
     figsize: tuple[float, float] = (10, 5),
 ) -> "Figure":
-    """Draw each feature's relevance, best first, coloured by `significance` at `alpha`. p-values show as -log10 p.
+    """Draw each feature's relevance, best first, coloured by `significance`.
 
-    `relevance_aggregation_mode="per-segment"` draws a panel for each of `segments`, by default the first 20.
-    `figsize` is that of one panel, whose height grows if its bars need more.
+    For a table of p-values, the bars are -log10 of the q-values that the colours come from. The table's own assume
+    independent rows, and only settle ties.
+
+    Parameters
+    ----------
+    ts : TSDataset
+        With its features.
+    relevance_table : RelevanceTable
+        One of ours, of ETNA's or of your own.
+    normalized : bool, default False
+        Whether bars are shares of the total, taken before `top_k` cuts.
+    relevance_aggregation_mode : {"mean", "median", "min", "max", "per-segment"}, default "mean"
+        How the segments' values become one; or a panel for each.
+    relevance_params : dict, optional
+        Arguments to pass on to the table.
+    top_k : int, optional
+        The most bars in a panel.
+    alpha : float, default 0.05
+        The false-discovery rate of the colours.
+    segments : list of str, optional
+        By default all; or, with a panel for each, the first 20.
+    columns_num : int, default 2
+        Panels side by side.
+    figsize : tuple, default (10, 5)
+        Of one panel, whose height grows if its bars need more.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = tsselect.plot_feature_relevance(ts, tsselect.FStatisticRelevanceTable())
+    >>> figure.axes[0].get_yticklabels()[0].get_text()
+    'promotion'
     """
     from tsselect.report.selection_plots import relevance_bars
 
@@ -51,14 +85,19 @@ def plot_feature_relevance(
         candidates = screen(panel)
         if not candidates.has_evidence.any():
             return pd.DataFrame({"value": [], "verdict": []}), ""
-        relevance = table.measure(candidates)
-        values = pd.Series(relevance.aggregate(mode), index=candidates.names).sort_values(
-            ascending=False, kind="stable"
-        )
+        relevance, tested = table.measure(candidates), significance_table(panel, alpha)
+        values, unit = pd.Series(relevance.aggregate(mode), index=candidates.names), relevance.unit
+        if relevance.is_log_p:  # the table's p-values assume independent rows, and would contradict the colours
+            values = values.sort_values(ascending=False, kind="stable")
+            values, unit = (
+                -np.log10(tested["q_value"][values.index].clip(1e-300)).fillna(0) + 0.0,
+                "-log10 q, allowing for time",
+            )
+        values = values.sort_values(ascending=False, kind="stable")
         if normalized:
             values /= values.abs().sum() or 1
-        frame = pd.DataFrame({"value": values, "verdict": significance_table(panel, alpha)["verdict"][values.index]})
-        return frame.iloc[:top_k], f"share of {relevance.unit}" if normalized else relevance.unit
+        frame = pd.DataFrame({"value": values, "verdict": tested["verdict"][values.index]})
+        return frame.iloc[:top_k], f"share of {unit}" if normalized else unit
 
     if relevance_aggregation_mode == "per-segment":
         shown = named or everyone[:MOST_PANELS]

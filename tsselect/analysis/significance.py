@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tsselect._utils.checks import check_number
+from tsselect._utils.docs import documented
 from tsselect.analysis.data import read_data
 from tsselect.panel.panel import Blocks
 from tsselect.panel.wide import is_dataset
@@ -14,6 +15,7 @@ from tsselect.relevance.candidates import screen
 from tsselect.selectors.p_values import assess
 
 
+@documented
 def significance(
     ts: Any,
     y: Any = None,
@@ -22,10 +24,24 @@ def significance(
     segment_col: Hashable | None = None,
     time_col: Hashable | None = None,
 ) -> pd.DataFrame:
-    """Test each feature of an ETNA dataset, or of long data `(X, y)`, for any linear relation to the target.
+    """Test whether each feature, by itself, is related to the target, however both trend, shift or repeat.
 
-    A row per feature, strongest first: `p_value`, `q_value`, `verdict` ("significant" if q is at most `alpha`,
-    "not significant" or "not tested") and, for the last, a `reason`. Untested features have NaN for p and q.
+    Parameters
+    ----------
+    {analysis_data}
+    alpha : float, default 0.05
+        The false-discovery rate of the verdicts. It changes no p or q.
+
+    Returns
+    -------
+    DataFrame
+        A row per feature, strongest first: `p_value`, `q_value`, `verdict` ("significant", "not significant" or "not
+        tested") and, for the last, a `reason`, with NaN for p and q.
+
+    Examples
+    --------
+    >>> tsselect.significance(X, y)["verdict"].sort_index().tolist()
+    ['not significant', 'significant', 'significant']
     """
     if y is None and not is_dataset(ts):
         raise ValueError("significance needs a TSDataset, or long data X with its target y.")
@@ -36,8 +52,10 @@ def significance_table(panel: Blocks, alpha: float) -> pd.DataFrame:
     check_number(alpha, "alpha", 0, 1)
     candidates = screen(panel)
     candidates.require_evidence()
-    found = assess(candidates, alpha)
-    why_not = np.where(found.echoes_target, "made from the target's past", "too little is left after filtering")
+    found = assess(candidates)
+    why_not = np.where(
+        found.follows_target, "made from the target's past", "it changes too seldom or too smoothly to tell"
+    )
     table = pd.DataFrame(
         {"p_value": found.p, "q_value": found.q, "reason": np.where(np.isnan(found.p), why_not, "")},
         index=candidates.names,

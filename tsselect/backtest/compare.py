@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 import tsselect
 from tsselect._utils.checks import check_count
+from tsselect._utils.docs import documented
 from tsselect._utils.names import as_names
 from tsselect._utils.warn import warn
 from tsselect.backtest.comparison import SCRAMBLED, Comparison
@@ -36,6 +37,7 @@ from tsselect.search.seasons import find_seasons
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "lightgbm", "catboost")
 
 
+@documented
 def compare(
     pipeline: Any,
     ts: Any,

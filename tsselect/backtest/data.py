@@ -20,6 +20,7 @@ class Data:
     known: list[str] | None  # None where the caller has not said
     dataset: Any = None
     whole: Grid | None = None
+    never_static: tuple[str, ...] = ()
 
     @cached_property
     def grid(self) -> Grid:
@@ -45,7 +46,11 @@ class Data:
         segment = grid.segment_of[is_past]
         for name, values in grid.inputs.items():
             past = values[is_past]
-            if not np.isnan(past).any() and ((past[1:] == past[:-1]) | (segment[1:] != segment[:-1])).all():
+            if (
+                name not in self.never_static
+                and not np.isnan(past).any()
+                and ((past[1:] == past[:-1]) | (segment[1:] != segment[:-1])).all()
+            ):
                 found.append(name)
         return found
 

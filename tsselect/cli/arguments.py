@@ -21,6 +21,7 @@ METHODS = {
     "random": "RandomSelector",
 }
 COMPARED = ["tree", "gale-shapley", "mrmr", "auto"]
+METRICS = ["SMAPE", "MAE", "RMSE", "WAPE", "MASE", "BIAS"]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,8 +38,8 @@ def _positive(text: str) -> int:
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="tsselect",
-        description="Pick the features that a forecasting pipeline should keep, and see whether that helps.",
-        epilog="examples:\n  tsselect demo\n  tsselect compare sales.csv --horizon 14\n  tsselect select table.csv",
+        description="Find the features that a forecast should have, and see whether they help.",
+        epilog="examples:\n  tsselect demo\n  tsselect compare sales.csv --horizon 14\n  tsselect forecast sales.csv --horizon 14",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"tsselect {__version__}")
@@ -56,15 +57,23 @@ def build_parser() -> argparse.ArgumentParser:
         added.add_argument("--traceback", action="store_true", help="show where an error arose")
         return added
 
-    demo = command("demo", "compare the selectors on the built-in flights data", "--output results")
+    demo = command("demo", "compare the search and the selectors on the built-in flights data", "--output results")
     demo.add_argument("--output", type=Path, default="tsselect-demo", metavar="FOLDER", help="default: tsselect-demo")
     compare = command(
         "compare",
-        "build features from a long table, and backtest selectors against keeping them all",
-        "sales.csv --horizon 14 --holidays US --known-future price",
+        "backtest the feature search and the selectors against naive forecasts",
+        "sales.csv --horizon 14 --holidays US --known-future price --save plan.json",
         "sales.csv --pipeline pipeline.yaml --method mrmr --top-k 10",
     )
     _add_compare(compare)
+    forecast = command(
+        "forecast",
+        "forecast the steps after the last target",
+        "sales.csv --plan plan.json --output forecast.csv --level 80",
+    )
+    _add_forecast(forecast)
+    inputs = command("inputs", "find what each input column is worth", "sales.csv --horizon 14 --known-future price")
+    _add_inputs(inputs)
     select = command(
         "select",
         "rank the columns of a table of ready-made features",
@@ -75,7 +84,7 @@ def build_parser() -> argparse.ArgumentParser:
     profile = command("profile", "describe each column and its faults", "features.csv --plot correlation.png")
     profile.add_argument("--plot", type=Path, metavar="PNG", help="save a clustered correlation heatmap")
     profile.add_argument("--correlation", choices=["pearson", "spearman"], default="pearson")
-    for reader in (compare, select, profile):
+    for reader in (compare, forecast, inputs, select, profile):
         _add_reading(reader)
     return parser
 
@@ -84,28 +93,59 @@ def _many(help_text: str, metavar: str, **options: Any) -> dict[str, Any]:
     return {"action": "append", "default": [], "metavar": metavar, "help": f"{help_text} (repeatable)", **options}
 
 
-def _add_compare(parser: Any) -> None:
+def _add_series(parser: Any, horizon_help: str, needs_horizon: bool = False) -> None:
     add = parser.add_argument
-    add("--horizon", type=_positive, metavar="N", help="steps to forecast; needed unless --pipeline has it")
-    add("--known-future", **_many("known in advance; other columns are lagged", "COLUMN[,COLUMN]"))
-    add("--holidays", **_many("a country's code, such as US", "CODE"))
-    add("--pipeline", type=Path, metavar="YAML", help="your own pipeline, in place of the generic one")
-    add("--method", **_many(f"default: {', '.join(COMPARED)}; any of select's", "NAME", choices=METHODS))
-    add("--top-k", type=_positive, metavar="K", help="features to keep (default: 20; auto chooses)")
-    add("--folds", type=_positive, default=5, metavar="N", help="default: 5")
-    add("--metric", choices=["SMAPE", "MAE", "RMSE", "WAPE"], default="SMAPE", help="default: SMAPE")
-    add("--iterations", type=_positive, default=250, metavar="N", help="of the generic CatBoost model (default: 250)")
+    add("--horizon", type=_positive, metavar="N", required=needs_horizon, help=horizon_help)
+    add("--known-future", **_many("known in advance; of other columns, only the past is used", "COLUMN[,COLUMN]"))
+    add("--holidays", **_many("a country's code, such as US", "CODE[,CODE]"))
     add("--freq", help="a pandas frequency, such as D or 15min (default: inferred)")
+
+
+def _add_compare(parser: Any) -> None:
+    _add_series(parser, "steps to forecast; needed unless --pipeline has it")
+    add = parser.add_argument
+    add("--method", **_many(f"default: {', '.join(COMPARED)}; any of select's", "NAME", choices=METHODS))
+    add("--top-k", type=_positive, metavar="K", help="the most features to keep (default: 25; with --pipeline, 20)")
+    add("--metric", type=str.upper, choices=METRICS, help="decides (default: SMAPE, or WAPE among many zeros)")
+    add("--folds", type=_positive, default=5, metavar="N", help="default: 5")
+    add("--stride", type=_positive, metavar="N", help="steps between folds (default: the horizon)")
+    add("--span", metavar="STEPS|year", help="spread the folds over this much of the latest history")
+    add("--origin", **_many("a fold of your own: the last timestamp to train on", "TIME"))
+    add("--save", type=Path, metavar="JSON", help="write the recommended arm's plan, fitted on all the data")
+    add("--report", type=Path, default="tsselect-report.html", metavar="HTML", help="default: tsselect-report.html")
+    add("--pipeline", type=Path, metavar="YAML", help="your own ETNA pipeline, in place of the feature search")
+    add("--iterations", type=_positive, metavar="N", help="boosting rounds of the default model")
     add("--jobs", type=_positive, default=1, metavar="N", help="processes to spread folds and arms over")
     add("--checkpoint", type=Path, metavar="FOLDER", help="keep finished folds here, and resume from them")
-    add("--report", type=Path, default="tsselect-report.html", metavar="HTML", help="default: tsselect-report.html")
+
+
+def _add_forecast(parser: Any) -> None:
+    _add_series(parser, "steps to forecast (default: the plan's, or those of the rows with a blank target)")
+    add = parser.add_argument
+    add("--plan", type=Path, metavar="JSON", help="from compare --save; without one, it searches first")
+    add("--output", type=Path, metavar="TABLE", help=".csv, .csv.gz or .parquet (default: CSV to standard output)")
+    add("--level", type=float, metavar="PERCENT", help="add an interval that should hold this much, such as 80")
+    add("--metric", type=str.upper, choices=METRICS, help="for the search: RMSE gives forecasts that add up")
+    add("--top-k", type=_positive, metavar="K", help="the most features for the search to keep (default: 25)")
+    add("--save", type=Path, metavar="JSON", help="write the plan that was used")
+
+
+def _add_inputs(parser: Any) -> None:
+    _add_series(parser, "steps to forecast", needs_horizon=True)
+    add = parser.add_argument
+    add("--metric", type=str.upper, choices=["MAE", "RMSE"], help="default: MAE")
+    add("--folds", type=_positive, default=6, metavar="N", help="default: 6")
+    add(
+        "--report", type=Path, metavar="HTML", help="write a report, with each input's lags and the shape of its effect"
+    )
 
 
 def _add_select(parser: Any) -> None:
     add = parser.add_argument
     add("--method", choices=METHODS, default="mrmr", metavar="NAME", help=f"{', '.join(METHODS)} (default: mrmr)")
     add("--top-k", type=_positive, metavar="K", help="features to keep (default: 20, or the method's own choice)")
-    add("--horizon", type=_positive, metavar="N", help="steps to forecast, for methods that validate (default: 1)")
+    add("--horizon", type=_positive, metavar="N", help="steps to forecast, to validate and find leaks by (default: 1)")
+    add("--known-future", **_many("really is known in advance, though it looks like a leak", "COLUMN[,COLUMN]"))
     add("--output", type=Path, metavar="TABLE", help="write the reduced table: .csv, .csv.gz or .parquet")
     add("--save", type=Path, metavar="JSON", help="write the selection, for FixedSelector.load")
     add("--report", type=Path, metavar="HTML", help="write a report")
@@ -115,12 +155,17 @@ def _add_select(parser: Any) -> None:
 def _add_reading(parser: Any) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="CSV (also .gz, .bz2, .xz, .zip), Parquet or xlsx")
     add = parser.add_argument_group("reading the file").add_argument
-    add("--timestamp", metavar="COLUMN", help="default: timestamp or ds, in any case")
-    add("--segment", metavar="COLUMN", help="default: segment or unique_id, if there is one")
+    add(
+        "--timestamp", **_many("default: timestamp or ds, or the only dates; or parts, such as year and week", "COLUMN")
+    )
+    add("--segment", **_many("default: segment or unique_id, if there is one", "COLUMN"))
     add("--target", metavar="COLUMN", help="default: target or y")
+    add("--wide", action="store_true", help="each series has a column, or a row, of its own")
+    add("--absent", choices=["zero", "gap"], help="what a date without a row means")
     add("--ignore", **_many("leave out", "COLUMN"))
     add("--categorical", **_many("holds labels, not numbers", "COLUMN"))
     add("--missing", **_many("means a missing value", "WORD"))
+    add("--zero", **_many("means zero, as in --zero=-", "WORD"))
     add("--encoding", default="utf-8", help="default: utf-8")
     add("--sheet", metavar="NAME", help="of an xlsx file")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")

@@ -4,76 +4,94 @@ from argparse import Namespace
 from typing import Any
 
 import tsselect
+from tsselect.backtest.compare import compare
+from tsselect.backtest.comparison import Comparison
+from tsselect.backtest.findings import BASELINE
+from tsselect.backtest.metrics import metric_names
 from tsselect.cli.arguments import COMPARED
-from tsselect.cli.shared import build_selector, comparison_document, draw_to_files, print_json, read_options, tell
-from tsselect.files.reading import read_table
+from tsselect.cli.series import Series, read_series
+from tsselect.cli.shared import build_selector, comparison_document, draw_to_files, print_json, print_lines, tell
 from tsselect.files.saving import check_outputs
+from tsselect.search.forecaster import DirectForecaster
+from tsselect.search.search import PASSTHROUGH, TOP_K, FeatureSearch
 
-_MEANING = {
-    "better": "It lowered the error.",
-    "no clear difference": "It gives a smaller model, and the folds do not show whether the error changes.",
-    "too few folds": "There were too few folds to say whether it beats all features.",
-}
+# A backtest fits a model for every arm and fold, so it works on less than one forecast does.
+_CELLS, _PIPELINE_CELLS, _TRAINING_ROWS = 3_000_000, 300_000, 20_000
 
 
 def run(arguments: Namespace) -> None:
     if arguments.horizon is None and arguments.pipeline is None:
         raise ValueError("compare needs --horizon, the number of steps to forecast, or --pipeline.")
-    if arguments.holidays and arguments.pipeline:
-        raise ValueError("--holidays adds to the generic features, so it cannot go with --pipeline.")
-    check_outputs([arguments.file, arguments.pipeline], [arguments.report])
-    table = read_table(arguments.file, read_options(arguments), required=("target", "timestamp"))
+    if arguments.pipeline and (arguments.holidays or arguments.save):
+        raise ValueError("--holidays and --save belong to the feature search, so they cannot go with --pipeline.")
+    check_outputs([arguments.file, arguments.pipeline], [arguments.report, arguments.save])
     draw_to_files()
-    compare = tsselect.compare  # says what to install if ETNA is absent
-    from tsselect.pipelines.from_table import named_metric, recipe_study, to_dataset, yaml_study
-
-    study = yaml_study(arguments.pipeline, arguments.horizon) if arguments.pipeline else None
-    horizon = study.pipeline.horizon if study else arguments.horizon
-    known = [part for item in arguments.known_future for part in ([item] if item in table.frame else item.split(","))]
-    ts = to_dataset(table, known, arguments.freq, arguments.folds * horizon)
-    study = study or recipe_study(ts, horizon, arguments.folds, arguments.holidays, arguments.iterations)
-    selectors = {
-        method: build_selector(method, top_k=arguments.top_k, horizon=horizon)
-        for method in arguments.method or COMPARED
-    }
-    tell(f"{len(ts.segments)} segments x {len(ts.timestamps)} timestamps, frequency {ts.freq or 'whole steps'}")
-    comparison = compare(
-        study.pipeline,
-        ts,
-        selectors,
-        arguments.folds,
-        [named_metric(arguments.metric)],
-        arguments.jobs,
-        after=study.after,
-        checkpoint=arguments.checkpoint,
-    )
-    if len(comparison.errors) > len(selectors):
+    forecaster = _own_pipeline(arguments) if arguments.pipeline else None
+    series = read_series(arguments)
+    data, notes = series.data(_PIPELINE_CELLS if forecaster else _CELLS)
+    methods, grid = arguments.method or COMPARED, series.grid
+    if forecaster:
+        arms = {method: build_selector(method, top_k=arguments.top_k, horizon=arguments.horizon) for method in methods}
+    else:
+        model = arguments.iterations and {"n_estimators": arguments.iterations}
+        forecaster = DirectForecaster(series.search(arguments, selector=PASSTHROUGH), model, max_rows=_TRAINING_ROWS)
+        arms = {method: _search(series, arguments, method) for method in methods}
+        if data.grid.has_row.sum() > 2 * _TRAINING_ROWS:
+            notes.append(f"Each model of the backtest was fitted on a sample of {_TRAINING_ROWS:,} rows.")
+    tell(f"{len(grid.segments):,} segments x {grid.end + 1:,} timestamps, frequency {grid.timeline.frequency.alias}")
+    span = int(arguments.span) if (arguments.span or "").isdecimal() else arguments.span
+    origins = [origin if grid.timeline.frequency.days else int(origin) for origin in arguments.origin]
+    options = {"stride": arguments.stride, "span": span, "checkpoint": arguments.checkpoint}
+    metrics = metric_names(arguments.metric, data.grid.target)
+    comparison = compare(forecaster, data, arms, origins or arguments.folds, metrics, arguments.jobs, **options)
+    if comparison.recommended is None:
         raise ValueError(comparison.verdict)
+    comparison.remarks = [*series.leaks.sentences, *notes]
+    arms[BASELINE] = getattr(forecaster, "features", None)
+    best = arms[comparison.recommended]
+    if arguments.save:
+        best.choose(best.pool(grid, series.table.keys))[0].to_json(arguments.save)
     comparison.to_html(arguments.report)
-    advice, code = _recommend(comparison, selectors, study, arguments.metric)
+    _show(comparison, series, arguments, _code(best, series, arguments))
+
+
+def _own_pipeline(arguments: Namespace) -> Any:
+    _ = tsselect.to_tsdataset  # says what to install if ETNA is absent
+    from tsselect.hosts.etna.yaml import load_pipeline
+
+    pipeline = load_pipeline(arguments.pipeline, arguments.horizon)
+    arguments.horizon = pipeline.horizon
+    return pipeline
+
+
+def _search(series: Series, arguments: Namespace, method: str) -> FeatureSearch:
+    if method == "auto":
+        return series.search(arguments)
+    return series.search(
+        arguments, selector=build_selector(method, top_k=arguments.top_k or TOP_K, horizon=arguments.horizon)
+    )
+
+
+def _code(best: Any, series: Series, arguments: Namespace) -> str:
+    """The Python that builds the recommended arm."""
+    if best is None:
+        return ""
+    if arguments.pipeline:
+        names = sorted(["FeatureSelectionTransform", type(best).__name__])
+        return f"from tsselect import {', '.join(names)}\n\ntransforms = [*transforms, FeatureSelectionTransform({best!r})]"
+    names = [
+        "DirectForecaster",
+        "FeatureSearch",
+        *([type(best.selector).__name__] if hasattr(best.selector, "fit") else []),
+    ]
+    return f"from tsselect import {', '.join(sorted(names))}\n\nforecaster = DirectForecaster({best!r})"
+
+
+def _show(comparison: Comparison, series: Series, arguments: Namespace, code: str) -> None:
     if arguments.json:
-        print_json(comparison_document(comparison, report=str(arguments.report), advice=advice, code=code))
-    else:
-        print(f"{comparison!r}\nReport: {arguments.report}\n\n{advice}\n\n{code}")
-
-
-def _recommend(comparison: Any, selectors: dict[str, Any], study: Any, metric: str) -> tuple[str, str]:
-    arms = comparison.summary.iloc[1:].dropna(subset=metric).sort_values(metric)
-    better, usable = arms[arms["verdict"] == "better"], arms[arms["verdict"].isin(list(_MEANING))]
-    steps, names = list(study.code), ["candidate_transforms"] * bool(study.code)
-    if usable.empty:
-        advice = "Keep all features:" if steps else "Keep your pipeline as it is."
-    else:
-        method = (usable if better.empty else better).index[0]
-        advice = f"Of the selectors, {method} did best. {_MEANING[arms['verdict'][method]]} To use it, paste:"
-        steps.append(f"FeatureSelectionTransform({selectors[method]!r})")
-        names += ["FeatureSelectionTransform", type(selectors[method]).__name__]
-    names += [type(step).__name__ for step in study.after]
-    steps += [repr(step) for step in study.after]
-    if not steps:
-        return advice, ""
-    from_etna = sorted(step.partition("(")[0] for step in study.code if not step.startswith("*"))
-    lines = [f"from etna.transforms import {', '.join(from_etna)}"] * bool(from_etna)
-    lines += [f"from tsselect import {', '.join(sorted(names))}", "", "transforms = ["]
-    lines += [f"    {step}," for step in (steps if study.code else ["*transforms", *steps])]
-    return advice, "\n".join([*lines, "]"])
+        more = {"report": str(arguments.report), "plan": arguments.save and str(arguments.save), "code": code}
+        print_json({"leaks": series.leaks.records, **comparison_document(comparison, **more)})
+        return
+    print_lines(comparison.remarks)
+    saved = f"\nPlan of {comparison.recommended}: {arguments.save}" if arguments.save else ""
+    print(f"{comparison!r}\n\n{comparison.advice}\n\nReport: {arguments.report}{saved}\n\n{code}".rstrip())

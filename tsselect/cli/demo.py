@@ -3,27 +3,33 @@
 from argparse import Namespace
 
 import tsselect
-from tsselect.cli.arguments import COMPARED
 from tsselect.cli.shared import build_selector, comparison_document, draw_to_files, print_json, save_figure, tell
 
-HORIZON, FOLDS, ITERATIONS = 14, 4, 150
+HORIZON, FOLDS, ITERATIONS = 14, 5, 150
+_WEATHER = ["temperature", "wind", "rain", "visibility"]
 
 
 def run(arguments: Namespace) -> None:
     draw_to_files()
     tell(f"Forecasting {HORIZON} days of departures from New York, 2013. The first run also compiles the kernels.")
-    ts = tsselect.load_flights()
-    from tsselect.pipelines.from_table import recipe_study
+    ts, featured = tsselect.load_flights(), tsselect.load_flights()
+    from etna.models import CatBoostMultiSegmentModel
+    from etna.pipeline import Pipeline
+    from etna.transforms import SegmentEncoderTransform, StandardScalerTransform
 
-    study = recipe_study(ts, HORIZON, FOLDS, ["US"], ITERATIONS)
-    selectors = {method: build_selector(method, horizon=HORIZON) for method in COMPARED}
-    featured = tsselect.load_flights()
-    featured.fit_transform(study.pipeline.transforms)
-    # Drawn first, this also keeps most of the compiling out of the arms' seconds.
+    history = len(ts.timestamps) - FOLDS * HORIZON
+    recipe = tsselect.candidate_transforms("D", HORIZON, history, past_only=_WEATHER, holidays=["US"])
+    steps = [SegmentEncoderTransform(), StandardScalerTransform("target"), *recipe]
+    model = CatBoostMultiSegmentModel(iterations=ITERATIONS, allow_writing_files=False, max_ctr_complexity=1)
+    arms = {method: build_selector(method) for method in ("tree", "gale-shapley", "mrmr")}
+    arms["search"] = tsselect.FeatureSearch(HORIZON, holidays=["US"])
+    # Drawn first, these also keep most of the compiling out of the arms' seconds.
+    search = tsselect.FeatureSearchTransform(HORIZON, holidays=["US"]).fit(ts).selection_
+    featured.fit_transform(steps)
     figures = {"relevance": tsselect.plot_feature_relevance(featured, tsselect.StatisticsRelevanceTable(), top_k=25)}
     mrmr = tsselect.MRMRFeatureSelectionTransform().fit(featured).selection_
-    figures |= {"mrmr-path": mrmr.plot("path"), "heatmap": mrmr.plot("heatmap")}
-    comparison = tsselect.compare(study.pipeline, ts, selectors, FOLDS, after=study.after)
+    figures |= {"mrmr-path": mrmr.plot("path"), "heatmap": mrmr.plot("heatmap"), "search": search.plot("scores")}
+    comparison = tsselect.compare(Pipeline(model, steps, HORIZON), ts, arms, FOLDS, ["SMAPE", "MAE"])
     figures |= {kind: comparison.plot(kind) for kind in ("runtime", "forecasts")}
     for name, figure in figures.items():
         save_figure(figure, arguments.output / f"{name}.png")
@@ -32,4 +38,4 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print_json(comparison_document(comparison, report=str(report)))
     else:
-        print(f"{comparison!r}\nThe plots and report.html are in {arguments.output}")
+        print(f"{comparison!r}\n\n{comparison.advice}\n\nThe plots and report.html are in {arguments.output}")

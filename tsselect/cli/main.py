@@ -3,11 +3,14 @@
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Any
 
 from tsselect.cli.arguments import build_parser
+
+_MOST_WARNINGS = 6
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -15,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to fail
     with warnings.catch_warnings():
-        warnings.showwarning = _show_warning
+        warnings.showwarning = partial(_show_warning, set())
         for library in ("etna", "statsmodels", "pandas"):  # their advice is for those who call them from Python
             warnings.filterwarnings("ignore", module=library)
         try:
@@ -27,14 +30,26 @@ def main(argv: Sequence[str] | None = None) -> int:
         except Exception as error:
             if arguments.traceback:
                 raise
-            print(f"tsselect: error: {_one_line(error) or type(error).__name__}", file=sys.stderr)
+            print(f"tsselect: error: {_reason(error)}", file=sys.stderr)
             return 1
     return 0
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"Memory ran out. Use fewer segments or columns, or a larger machine. {_one_line(error)}".rstrip()
+    return _one_line(error) or type(error).__name__
 
 
 def _one_line(message: object) -> str:
     return " ".join(str(message).split())
 
 
-def _show_warning(message: object, *_: Any, **__: Any) -> None:
-    print(f"tsselect: warning: {_one_line(message)}", file=sys.stderr)
+def _show_warning(shown: set[str], message: object, *_: Any, **__: Any) -> None:
+    """Each once, and only the first few: a backtest gives the same ones in every fold."""
+    if (line := _one_line(message)) not in shown and len(shown) <= _MOST_WARNINGS:
+        shown.add(line)
+        print(
+            f"tsselect: warning: {line if len(shown) <= _MOST_WARNINGS else 'There are more warnings.'}",
+            file=sys.stderr,
+        )

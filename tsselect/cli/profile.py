@@ -4,16 +4,16 @@ from argparse import Namespace
 
 from tsselect.analysis.profile import plot_correlation, profile
 from tsselect.cli.shared import draw_to_files, print_json, read_options, records, save_figure
-from tsselect.files.reading import read_table
+from tsselect.files.reading import read_file
 from tsselect.files.saving import check_outputs
 from tsselect.report.text import terminal_table
 
 
 def run(arguments: Namespace) -> None:
     check_outputs([arguments.file], [arguments.plot])
-    table = read_table(arguments.file, read_options(arguments), required=())
-    frame, keys = table.frame, table.keys
-    options = {"method": arguments.correlation, "segment_col": keys.segment, "time_col": keys.timestamp}
+    table = read_file(arguments.file, read_options(arguments), required=())
+    frame, keys = table.data, table.keys
+    options = {"method": arguments.correlation, "segment_col": keys.segment, "time_col": keys.time}
     found = profile(frame, **options)
     if arguments.plot:
         draw_to_files()
@@ -22,7 +22,5 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print_json({"rows": len(frame), "segments": n_segments, "profile": records(found)})
     else:
-        span = (
-            "" if keys.timestamp is None else f", from {frame[keys.timestamp].min()} to {frame[keys.timestamp].max()}"
-        )
+        span = "" if keys.time is None else f", from {frame[keys.time].min()} to {frame[keys.time].max()}"
         print(f"{len(frame):,} rows in {n_segments:,} segments{span}\n\n{terminal_table(found)}")

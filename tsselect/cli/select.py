@@ -2,11 +2,19 @@
 
 import json
 from argparse import Namespace
+from functools import partial
 from typing import Any
 
-from tsselect.cli.shared import build_selector, draw_to_files, print_json, read_options, tell
-from tsselect.files.reading import Keys, find_keys, is_parquet, read_table
+import pandas as pd
+
+from tsselect._utils.names import require_names
+from tsselect.cli.leaks import Leaks
+from tsselect.cli.shared import build_selector, draw_to_files, print_json, print_lines, read_options, split_names, tell
+from tsselect.files.keys import key_columns, require_roles
+from tsselect.files.parquet import is_parquet, open_parquet, pieces_of, read_piece
+from tsselect.files.reading import read_file
 from tsselect.files.saving import check_outputs, save_table
+from tsselect.panel.frames import Keys
 from tsselect.report.text import terminal_table
 
 _LARGE_FILE_BYTES = 50 * 2**20
@@ -17,31 +25,45 @@ def run(arguments: Namespace) -> None:
     selector = build_selector(arguments.method, top_k=arguments.top_k, horizon=arguments.horizon)
     if arguments.top_k is not None and not hasattr(selector, "top_k"):
         raise ValueError(f"--method {arguments.method} chooses how many features to keep; leave out --top-k.")
+    leaks: list[dict[str, Any]] = []
+    sentences: list[str] = []
     if arguments.scheduler:
         selection = _on_cluster(selector, arguments)
     else:
         if arguments.file.is_file() and arguments.file.stat().st_size > _LARGE_FILE_BYTES:
             tell(f"Reading {arguments.file} ...")
-        table = read_table(arguments.file, read_options(arguments))
-        selection = _fit(selector, table.frame, table.keys)
+        table = read_file(arguments.file, read_options(arguments))
+        frame, parts = table.frame, [name for names in table.parts.values() for name in names]
+        others = [name for name in frame if name not in (*parts, *table.keys.names)]
+        vouched, frame = split_names(arguments.known_future, others), _only(frame, [*table.keys.names, *others])
+        require_names(vouched, others, "--known-future")
+        found = Leaks(frame, table.keys, arguments.horizon or 1, others, vouched)
+        leaks, sentences = found.records, found.sentences
+        selection = _fit(selector, _only(frame, [name for name in frame if name not in found.left_out]), table.keys)
+        selection.reasons |= dict.fromkeys(found.left_out, "leak: a function of the target")
         if arguments.output:
-            kept = {*table.keys.names, *selection.kept}
-            reduced = table.frame.drop(columns=[name for name in table.frame if name not in kept])
-            if table.zoned_times is not None:
-                reduced[table.keys.timestamp] = table.zoned_times
+            reduced = _only(table.frame, [name for name in table.frame if name in (*parts, *selection.kept)])
+            if table.zoned_times is not None and arguments.absent != "zero":
+                reduced[table.keys.time] = table.zoned_times
             save_table(reduced, arguments.output)
     document = selection.to_json(arguments.save)
     if arguments.report:
         draw_to_files()
         selection.to_html(arguments.report)
     if arguments.json:
-        print_json(json.loads(document))
+        print_json({"leaks": leaks} | json.loads(document))
     else:
+        print_lines(sentences)
         print(terminal_table(selection.to_frame()) + (f"\n\n{selection.note}" if selection.note else ""))
 
 
+def _only(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
+    """Without the copy that indexing makes."""
+    return pd.DataFrame({name: frame[name] for name in names}, copy=False)
+
+
 def _fit(selector: Any, frame: Any, keys: Keys) -> Any:
-    selector.set_params(segment_col=keys.segment, time_col=keys.timestamp)
+    selector.set_params(segment_col=keys.segment, time_col=keys.time)
     features = frame.copy(deep=False)
     target = features.pop(keys.target)
     return selector.fit(features, target).selection_
@@ -57,10 +79,15 @@ def _on_cluster(selector: Any, arguments: Namespace) -> Any:
         from distributed import Client
     except ImportError as error:
         raise ImportError("--scheduler needs Dask. Install tsselect with its dask extra, tsselect[dask].") from error
-    options = read_options(arguments)
+    options, data = read_options(arguments), open_parquet(arguments.file.resolve())
+    parts = key_columns(data.schema.names, options)
+    require_roles(parts, ("target", "segment"), data.schema.names, False)
+    if max(map(len, parts.values())) > 1 or options.wide:
+        raise ValueError("With --scheduler, the data must be long, with one column for each key.")
+    names = [name for name in data.schema.names if name not in options.ignore]
+    pieces = [piece for fragment in data.get_fragments() for piece in pieces_of(fragment)]
     with Client(arguments.scheduler, timeout=10):
-        frame = dd.read_parquet(arguments.file.resolve(), index=False)
-        keys = find_keys(list(frame.columns), options, ("target", "segment"))
-        frame = frame.drop(columns=list(options.ignore)).astype(dict.fromkeys(options.categorical, "category"))
+        frame = dd.from_map(partial(read_piece, schema=data.schema, names=names), pieces, enforce_metadata=False)
         tell(f"Selecting from {frame.npartitions} partitions ...")
-        return _fit(selector, frame, keys)
+        frame = frame.astype(dict.fromkeys(options.categorical, "category"))
+        return _fit(selector, frame, Keys(*(next(iter(columns), None) for columns in parts.values())))

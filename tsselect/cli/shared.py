@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import tsselect
 from tsselect._utils.writing import replacing
 from tsselect.cli.arguments import METHODS
 from tsselect.files.options import ReadOptions
+from tsselect.report.text import printable
 
 
 def read_options(arguments: Namespace) -> ReadOptions:
@@ -26,8 +28,20 @@ def build_selector(method: str, **wanted: Any) -> Any:
     return selector.set_params(**{name: value for name, value in wanted.items() if value is not None and name in taken})
 
 
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return json.loads(table.reset_index().to_json(orient="records", double_precision=15))
+def split_names(items: Sequence[str], whole: Collection[str] = ()) -> list[str]:
+    """From a repeated option whose values may also be lists with commas, unless they are `whole` names."""
+    return [part.strip() for item in items for part in ([item] if item in whole else item.split(","))]
+
+
+def records(table: pd.DataFrame, index: bool = True) -> list[dict[str, Any]]:
+    table = table.reset_index() if index else table
+    return json.loads(table.to_json(orient="records", double_precision=15, date_format="iso"))
+
+
+def print_lines(lines: Sequence[str]) -> None:
+    """What must be read before the result."""
+    if lines:
+        print("\n".join(map(printable, lines)), end="\n\n")
 
 
 def print_json(document: Any) -> None:
@@ -36,7 +50,7 @@ def print_json(document: Any) -> None:
 
 def tell(message: str) -> None:
     """Progress and notes, which must stay out of piped results."""
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def draw_to_files() -> None:
@@ -55,4 +69,5 @@ def save_figure(figure: Any, path: Path) -> None:
 
 def comparison_document(comparison: Any, **more: Any) -> dict[str, Any]:
     features = {name: folds[-1] for name, folds in comparison.features.items()}
-    return {"verdict": comparison.verdict, "summary": records(comparison.summary), "features": features, **more}
+    found = {name: getattr(comparison, name) for name in ("notes", "advice", "verdict", "recommended")}
+    return found | {"summary": records(comparison.summary), "features": features, **more}

@@ -83,6 +83,19 @@ class Phase(OfTime):
 
 
 @dataclass(frozen=True)
+class Elapsed(OfTime):
+    @property
+    def name(self) -> str:
+        return "elapsed"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return "The time itself."
+
+    def on(self, timeline: Timeline) -> np.ndarray:
+        return timeline.first_step + np.arange(len(timeline.stamps))
+
+
+@dataclass(frozen=True)
 class Holiday(OfTime):
     country: str
     measure: Literal["on", "until", "since"] = "on"

@@ -158,5 +158,8 @@ class Regression(Seasonal):
         x = np.nan_to_num(np.stack([now - then for now, then in zip(columns[1:], expected[1:], strict=True)], axis=1))
         weights = rolling_ridge(x, y, rows.grid.offsets, self.size, _PENALTY)
         ahead = [rows.known(now) - rows.in_season(then, self.period) for now, then in zip(columns, usual, strict=True)]
-        effect = sum(rows.past(weight) * np.nan_to_num(change) for weight, change in zip(weights.T.copy(), ahead[1:]))
+        effect = sum(
+            rows.past(weight) * np.nan_to_num(change)
+            for weight, change in zip(weights.T.copy(), ahead[1:], strict=True)
+        )
         return rows.in_season(usual[0], self.period), effect, y - np.einsum("ij,ij->i", x, weights)

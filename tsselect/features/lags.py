@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsselect.features.base import Feature, StepsBack, Unit, prefixed, subject
+from tsselect.features.base import Feature, Steps, StepsBack, Unit, prefixed, subject
 from tsselect.features.rows import Rows
 from tsselect.panel.timeline import Frequency
 
@@ -37,6 +37,27 @@ class Lag(OfColumn):
 
     def values(self, rows: Rows) -> np.ndarray:
         return rows.past(rows.column(self.column), self.back)
+
+
+@dataclass(frozen=True)
+class DelayedInput(Feature):
+    """An input known only afterwards, at a fixed distance from the row's own time, if the origin has reached it."""
+
+    column: str
+    delay: Steps
+
+    @property
+    def name(self) -> str:
+        return f"{self.column}_delayed_{self.delay}"
+
+    def sentence(self, frequency: Frequency) -> str:
+        return f"The value of {self.column} {frequency.span(self.delay, '1 ')} before the time of the forecast."
+
+    def history(self, horizon: int) -> int:
+        return self.delay
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return np.where(rows.step <= self.delay, rows.known(rows.column(self.column), self.delay), np.nan)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from tsselect.features.encoding import encoded
 from tsselect.features.peers import peer_grid, peer_sums
 from tsselect.features.tables import peer_inputs
 from tsselect.panel.frames import LongFrame, find_keys
@@ -62,7 +61,7 @@ def map_partitions(plan: "FeaturePlan", data: Any, work: Work) -> Any:
     whole = Whole(*stamps.get_indexer(pd.Index(ends)).tolist())
     if inputs is not None:
         sums = gathered(
-            lambda part: peer_sums(encoded(plan.read(part, span)[1], plan.encodings), inputs, plan.size_window), data
+            lambda part: peer_sums(plan.read(part, span)[1], plan.encodings, inputs, plan.size_window), data
         )
         whole.peers = peer_grid(example.timeline, inputs, np.sum(sums, axis=0))
     long = LongFrame(examples[0], keys)

@@ -1,6 +1,6 @@
 """What the other segments are doing. They are read as one series: the mean of all, each divided by its size."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from tsselect._utils.threads import thread_count, thread_map
 from tsselect.features.base import Feature, Steps, Unit
+from tsselect.features.encoding import Input, encoded
 from tsselect.features.rows import Rows
 from tsselect.panel.grid import Grid
 from tsselect.panel.timeline import Frequency, Timeline
@@ -62,12 +63,18 @@ class PeersInput(OfPeers):
         return rows.of_peers.known(rows.of_peers.column(self.column))
 
 
-def peer_sums(grid: Grid, inputs: Collection[str], size_window: int) -> np.ndarray:
+def peer_sums(grid: Grid, encodings: Sequence[Input], inputs: Collection[str], size_window: int) -> np.ndarray:
     """(The target, then each of `inputs`) x (sum, count) x ticks. Those of different segments can be added."""
     length, nowhere = len(grid.timeline.stamps), np.empty(0, dtype=np.int64)
 
     def sums(segments: slice) -> list[list[np.ndarray]]:
-        rows = Rows(grid.part(segments), nowhere, nowhere, nowhere, size_window)
+        rows = Rows(
+            encoded(grid.part(segments), [it for it in encodings if it.name in inputs]),
+            nowhere,
+            nowhere,
+            nowhere,
+            size_window,
+        )
         ticks, found = rows.grid.ticks, []
         for name in (None, *inputs):
             values = np.clip(rows.column(name) / rows.size(name), -_LARGEST, _LARGEST)
@@ -82,4 +89,6 @@ def peer_sums(grid: Grid, inputs: Collection[str], size_window: int) -> np.ndarr
 def peer_grid(timeline: Timeline, inputs: Collection[str], sums: np.ndarray) -> Grid:
     target, *means = sums[:, 0] / np.where(sums[:, 1] > 0, sums[:, 1], np.nan)
     ends = np.array([0, len(target)])
-    return Grid(timeline, pd.Index(["peers"]), ends, ends[:1], ~np.isnan(target), target, dict(zip(inputs, means)))
+    return Grid(
+        timeline, pd.Index(["peers"]), ends, ends[:1], ~np.isnan(target), target, dict(zip(inputs, means, strict=True))
+    )

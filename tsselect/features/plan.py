@@ -16,7 +16,7 @@ from tsselect._utils.checks import check_count
 from tsselect._utils.names import require_names
 from tsselect._utils.writing import write_text
 from tsselect.features.base import Feature, feature_from, values_of
-from tsselect.features.encoding import Input, encoded
+from tsselect.features.encoding import Input
 from tsselect.features.origins import RowIndex, future_rows, training_rows
 from tsselect.features.partitions import Whole, Work, map_partitions
 from tsselect.features.reference import Reference, flat_levels, levels, sizes
@@ -262,7 +262,6 @@ class FeaturePlan:
         peers: Grid | None = None,
     ) -> list[Table]:
         """One for each of `references`. Training and future rows differ only in their index."""
-        grid = encoded(grid, self.encodings)
         x = np.empty((len(references), len(self.columns), len(index)), dtype=np.float32)
         level, size = np.empty((2, len(references), len(index)))
 
@@ -281,8 +280,8 @@ class FeaturePlan:
                 is_flat = ~np.isnan(flat) & np.broadcast_to(is_future, len(index))[span]
                 level[:, span][:, is_flat], size[:, span][:, is_flat] = flat[is_flat], 0
 
-        peers = peers or find_peers(grid, self.all_features, self.size_window)
-        for_each_chunk(grid, index, self.size_window, peers, fill)
+        peers = peers or find_peers(grid, self.encodings, self.all_features, self.size_window)
+        for_each_chunk(grid, self.encodings, index, self.size_window, peers, fill)
         actual = grid.target[grid.cells(index.segment, index.tick)]
         return [
             Table(index, x[at].T, actual, reference.at(level[at], size[at])) for at, reference in enumerate(references)

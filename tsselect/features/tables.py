@@ -8,6 +8,7 @@ import numpy as np
 
 from tsselect._utils.threads import thread_count, thread_map
 from tsselect.features.base import Feature
+from tsselect.features.encoding import Input, encoded
 from tsselect.features.origins import RowIndex
 from tsselect.features.peers import OfPeers, peer_grid, peer_sums
 from tsselect.features.reference import Scale
@@ -35,23 +36,34 @@ def peer_inputs(features: Sequence[Feature]) -> list[str] | None:
     return sorted({name for feature in readers for name in feature.columns}) if readers else None
 
 
-def find_peers(grid: Grid, features: Sequence[Feature], size_window: int) -> Grid | None:
+def find_peers(grid: Grid, encodings: Sequence[Input], features: Sequence[Feature], size_window: int) -> Grid | None:
     inputs = peer_inputs(features)
-    return None if inputs is None else peer_grid(grid.timeline, inputs, peer_sums(grid, inputs, size_window))
+    return None if inputs is None else peer_grid(grid.timeline, inputs, peer_sums(grid, encodings, inputs, size_window))
 
 
 def for_each_chunk(
-    grid: Grid, index: RowIndex, size_window: int, peers: Grid | None, fill: Callable[[Rows, slice], None]
+    grid: Grid,
+    encodings: Sequence[Input],
+    index: RowIndex,
+    size_window: int,
+    peers: Grid | None,
+    fill: Callable[[Rows, slice], None],
 ) -> None:
-    """Call `fill` with the rows of each chunk, and their place in `index`."""
+    """Call `fill` with the rows of each chunk, and their place in `index`. Inputs are encoded chunk by chunk."""
     shared: dict[Any, Any] = {}
 
     def run(segments: slice) -> None:
         span = slice(*index.segment.searchsorted([segments.start, segments.stop]))
         if span.stop > span.start:
-            part = index[span]
+            part, own = index[span], grid.part(segments)
             rows = Rows(
-                grid.part(segments), part.segment - segments.start, part.tick, part.step, size_window, peers, shared
+                encoded(own, encodings) if encodings else own,
+                part.segment - segments.start,
+                part.tick,
+                part.step,
+                size_window,
+                peers,
+                shared,
             )
             with np.errstate(all="ignore"):  # what cannot be computed is NaN
                 fill(rows, span)

@@ -1,12 +1,15 @@
 """A CSV file or a sheet as columns of text, with the line that each row came from."""
 
-import bz2
+import codecs
 import csv
-import gzip
+import io
 import lzma
+import re
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,7 +23,7 @@ from tsselect.files.options import MAX_TEXT_BYTES, ReadOptions
 _DELIMITERS = ",;\t|"
 _HEAD_LINES = 30
 _HEAD_BYTES = 2**22
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_VALUE = re.compile(r"[-+]?[\d.,]*\d|\d+[-/.]\d+[-/.]\d.*")
 
 
 @dataclass
@@ -32,16 +35,12 @@ class Cells:
 
 
 def read_csv(path: Path, options: ReadOptions) -> Cells:
-    data = _utf8(path, options.encoding)
-    head = data[:_HEAD_BYTES].splitlines(keepends=True)[:_HEAD_LINES]
-    lines = [line.decode(errors="ignore") for line in head]
-    splits = {mark: [next(csv.reader([line], delimiter=mark), []) for line in lines] for mark in _DELIMITERS}
-    headers = {mark: _find_header(rows, options) for mark, rows in splits.items()}
+    lines = _head(path, options.encoding)
+    splits = {mark: _records(lines, mark) for mark in _DELIMITERS}
+    headers = {mark: _find_header([row for row, _ in rows], options) for mark, rows in splits.items()}
     delimiter = max(headers, key=lambda mark: headers[mark][1])
-    at = headers[delimiter][0]
-    names = splits[delimiter][at]
-    body = pa.py_buffer(data)[sum(map(len, head[: at + 1])) :]
-    if not body.size:
+    names, skipped = splits[delimiter][headers[delimiter][0]]
+    if len(lines) == skipped:
         raise ValueError("There are no rows below the header.")
     blank_lines: list[int] = []
     uneven: list[Any] = []
@@ -54,24 +53,34 @@ def read_csv(path: Path, options: ReadOptions) -> Cells:
         return "skip"
 
     keys = [str(position) for position in range(len(names))]
+    reading = {"column_names": keys, "skip_rows": skipped, "encoding": options.encoding, "block_size": 2**23}
     try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(body),
-            arrow_csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**24),  # threads lose line numbers
-            arrow_csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_uneven
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
-        )
-    except pa.ArrowInvalid as error:
-        if not uneven:
-            raise
-        raise ValueError(
-            f"Line {at + 1 + uneven[0].number} has {uneven[0].actual_columns} fields, but the header has {len(names)}: "
-            f"{uneven[0].text[:60]!r}. Remove the line, or put quotes around values that contain {delimiter!r}."
-        ) from error
-    numbers = np.setdiff1d(np.arange(1, len(table) + len(blank_lines) + 1), blank_lines, assume_unique=True)
-    return _tidy(names, [column.combine_chunks() for column in table.columns], numbers + at + 1, delimiter)
+        with _open(path) as stream:
+            table = arrow_csv.read_csv(
+                _Bounded(stream),
+                arrow_csv.ReadOptions(use_threads=False, **reading),  # threads lose line numbers
+                arrow_csv.ParseOptions(
+                    delimiter=delimiter,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=on_uneven,
+                ),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+            )
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        if uneven:
+            raise ValueError(
+                f"Line {uneven[0].number} has {uneven[0].actual_columns} fields, but the header has {len(names)}: "
+                f"{uneven[0].text[:60]!r}. Remove the line, or put quotes around values that contain {delimiter!r}."
+            ) from error
+        if isinstance(error, UnicodeError) or "UTF8" in str(error):
+            line = re.search(r"Row #(\d+)", str(error))
+            raise ValueError(f"{f'Line {line[1]}' if line else 'A line'} {_not_in(options.encoding)}") from error
+        raise
+    numbers = np.setdiff1d(skipped + np.arange(1, len(table) + len(blank_lines) + 1), blank_lines, assume_unique=True)
+    columns = table.columns
+    del table
+    return _tidy(names, columns, numbers, delimiter)
 
 
 def read_sheet(path: Path, options: ReadOptions) -> Cells:
@@ -97,7 +106,9 @@ def read_sheet(path: Path, options: ReadOptions) -> Cells:
         raise ValueError(f"Sheets {best!r} and {others[0]!r} could both hold the data. Choose one with --sheet.")
     at = headers[best][0]
     header, *rows = sheets[best].to_python(skip_empty_area=False)[at:]
-    columns = [pa.array([_text(row[position]) for row in rows], pa.string()) for position in range(len(header))]
+    columns = [
+        pa.chunked_array([[_text(row[position]) for row in rows]], pa.string()) for position in range(len(header))
+    ]
     return _tidy(list(map(_text, header)), columns, np.arange(len(rows)) + at + 2, ",")
 
 
@@ -113,8 +124,10 @@ def _check_size(size: int) -> None:
 
 
 def _open(path: Path) -> IO[bytes]:
+    if path.suffix.lower() == ".xz":
+        return lzma.open(path)
     if path.suffix.lower() != ".zip":
-        return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+        return pa.input_stream(str(path), compression="detect")
     with zipfile.ZipFile(path) as archive:
         members = [item for item in archive.infolist() if not (item.is_dir() or item.filename.startswith("__MACOSX"))]
         if len(members) != 1:
@@ -123,40 +136,67 @@ def _open(path: Path) -> IO[bytes]:
         return archive.open(members[0])
 
 
-def _utf8(path: Path, encoding: str) -> bytes:
+class _Bounded(io.RawIOBase):
+    """A compressed file does not say how much it holds."""
+
+    def __init__(self, stream: IO[bytes]):
+        self.stream, self.size = stream, 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.stream.read(size)
+        self.size += len(data)
+        _check_size(self.size)
+        return data
+
+
+def _not_in(encoding: str) -> str:
+    return f"is not {encoding} text. Name the encoding, such as --encoding cp1252 or --encoding utf-16."
+
+
+def _head(path: Path, encoding: str) -> list[str]:
     _check_size(path.stat().st_size)
     with _open(path) as stream:
-        data = stream.read(MAX_TEXT_BYTES + 1)
-    _check_size(len(data))
-    advice = f"is not {encoding} text. Name the encoding, such as --encoding cp1252 or --encoding utf-16."
+        data = stream.read(_HEAD_BYTES)
     try:
-        text = data.decode(encoding).removeprefix("\ufeff")
+        text = codecs.getincrementaldecoder(encoding)().decode(data).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"Line {line} {advice}") from error
+        raise ValueError(f"Line {len(data[: error.start + 1].splitlines())} {_not_in(encoding)}") from error
     if "\0" in text[:1000]:
-        raise ValueError(f"Line 1 {advice}")
+        raise ValueError(f"Line 1 {_not_in(encoding)}")
     if not text or text.isspace():
         raise ValueError("The file is empty.")
-    return text.encode()
+    return list(islice(io.StringIO(text, newline=""), 4 * _HEAD_LINES))
+
+
+def _records(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
+    """The first rows, each with the line that it ends on: a quoted cell may span several."""
+    reader = csv.reader(lines, delimiter=delimiter)
+    with suppress(csv.Error):
+        return [(row, reader.line_num) for row in islice(reader, _HEAD_LINES)]
+    return [([], 0)]
 
 
 def _find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, tuple[int, int]]:
     """The first row with the most of the expected names and then the most cells, and those two counts."""
     expected = {name for role in ("timestamp", "segment", "target") for name in options.names_for(role)}
     cells = [[cell.strip().casefold() for cell in row if cell.strip()] for row in rows]
-    scores = [(len(expected.intersection(row)), len(row)) for row in cells]
+    # A row of values is no header for having a cell that says Y.
+    names = [
+        row if sum(map(bool, map(_VALUE.fullmatch, row))) == 0 or at == 0 or len(row) > len(cells[at - 1]) else []
+        for at, row in enumerate(cells)
+    ]
+    scores = [(len(expected.intersection(own)), len(row)) for own, row in zip(names, cells, strict=True)]
     return scores.index(max(scores)), max(scores)
 
 
 def _tidy(names: list[str], columns: list[pa.Array], lines: np.ndarray, delimiter: str) -> Cells:
     """Trim the cells, and leave out blank rows."""
-    columns = [pc.utf8_trim_whitespace(column) for column in columns]
     filled = np.zeros(len(lines), dtype=bool)
-    for column in columns:
-        filled |= pc.binary_length(column).to_numpy() > 0
+    for at in range(len(columns)):  # in place, so that a large file is never held twice
+        columns[at] = pc.utf8_trim_whitespace(columns[at].combine_chunks())
+        filled |= pc.binary_length(columns[at]).to_numpy() > 0
     if not filled.any():
         raise ValueError("There are no rows below the header.")
-    if not filled.all():
-        columns, lines = [column.filter(filled) for column in columns], lines[filled]
-    return Cells([name.strip() for name in names], columns, lines, delimiter)
+    for at in range(0 if filled.all() else len(columns)):
+        columns[at] = columns[at].filter(filled)
+    return Cells([re.sub(r"\s*[\r\n]\s*", " ", name.strip()) for name in names], columns, lines[filled], delimiter)

@@ -11,23 +11,10 @@ import pyarrow.compute as pc
 
 from tsselect.files.options import ReadOptions
 
-_MISSING = (
-    "NA",
-    "N/A",
-    "n/a",
-    "na",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "None",
-    "#N/A",
-    "<NA>",
-    "\\N",
-    "-",
-    "\u2013",
-    "\u2014",
-)
+EXACT_INTEGERS = 2**53  # the largest that a float holds
+_MISSING = ["NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "None", "#N/A", "<NA>", "\\N"]
+_DASHES = ["-", "\u2013", "\u2014"]
+_CURRENCIES = "EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD|kr\\.?|zł|Kč|R\\$"
 _NUMBER_LIKE = r"^[-+]?([.,]?\d[\d.,]*([eE][-+]?\d+)?%?|(?i:inf|infinity))$"
 _SAMPLE = 200
 
@@ -43,55 +30,96 @@ def _number(decimal: str) -> str:
 
 
 def parse_columns(
-    columns: Mapping[str, pa.Array], lines: np.ndarray, delimiter: str, target: str | None, options: ReadOptions
+    columns: dict[str, pa.Array], lines: np.ndarray, delimiter: str, target: str | None, options: ReadOptions
 ) -> dict[str, Any]:
-    """Numbers where most of a column is numbers, and categories elsewhere."""
+    """Numbers where most of a column is numbers, and categories elsewhere. `columns` is emptied on the way."""
     parsed: dict[str, Any] = {}
-    written: dict[str, pa.Array] = {}
-    for name, text in columns.items():
-        values = _without(text, [*_MISSING, *options.missing])
-        is_text = name in options.categorical or (name != target and _has_padded_codes(values))
+    written: dict[str, tuple[pa.Array, pa.Array]] = {}  # what depends on the decimal mark, with its original text
+    needs_point = False
+    for name in list(columns):
+        text = columns.pop(name)
+        values = _without(text, [*_MISSING, *_DASHES, *options.missing], options.zero)
+        is_text = name in options.categorical or (name != target and _has_codes(values))
         plain = None if is_text else _as_plain_numbers(values)
         if plain is not None:
-            parsed[name] = plain
-            if _share(values.drop_null()[:_SAMPLE], "(?i)^(true|false)$") == 0:
-                written[name] = values
-        elif not is_text and (name == target or _share(_undecorated(values), _NUMBER_LIKE) >= 0.5):
-            written[name] = _undecorated(values)
+            parsed[name], sample = plain, values.drop_null()[:_SAMPLE]
+            could_be_thousands = _share(sample, _number(",")) == 1 and pc.any(pc.match_substring(values, ".")).as_py()
+            if could_be_thousands or (options.decimal == "," and _share(sample, "(?i)^(true|false)$") == 0):
+                written[name] = (values, text)
+            needs_point |= plain.dtype.kind == "f" and 0 < _share(sample, _number(".")) > _share(sample, _number(","))
+        elif not is_text and (name == target or _share(_undecorated(values[: 50 * _SAMPLE]), _NUMBER_LIKE) >= 0.5):
+            written[name] = (_undecorated(values), text)
         else:
-            parsed[name] = _as_labels(_without(text, options.missing), name in options.categorical)
-    if written.keys() - parsed.keys() or delimiter == ";" or options.decimal == ",":
-        decimal = options.decimal or _decimal_mark(written, lines, delimiter)
-        for name, values in written.items():
+            parsed[name] = _as_labels(_without(text, options.missing))
+            continue
+        _check_dashes(name, text, values, lines, options)
+    if written.keys() - parsed.keys() or delimiter != "," or options.decimal == ",":
+        decimal = options.decimal or _decimal_mark(
+            {name: it[0] for name, it in written.items()}, lines, delimiter, needs_point
+        )
+        for name, (values, text) in written.items():
             if name not in parsed or decimal == ",":
-                parsed[name] = _as_numbers(values, decimal, name, columns[name], lines, name == target)
-    return {name: parsed[name] for name in columns}
+                parsed[name] = _as_numbers(values, decimal, name, text, lines, name == target)
+    return parsed
 
 
-def _without(text: pa.Array, missing: Any) -> pa.Array:
-    return pc.if_else(pc.is_in(text, pa.array(["", *missing])), None, text)
+def _check_dashes(name: str, text: pa.Array, values: pa.Array, lines: np.ndarray, options: ReadOptions) -> None:
+    """Accounting formats show every zero as a dash, so beside real zeros it can only mean missing."""
+    dashes = [dash for dash in _DASHES if dash not in (*options.missing, *options.zero)]
+    if not values.null_count or values.null_count == len(values) or not dashes:
+        return
+    at = _first(pc.is_in(_bare(text), pa.array(dashes)))
+    if at >= 0 and not _share(values, r"^\D*0([.,]0*)?\D*$"):
+        dash = _bare(text)[at].as_py()
+        raise ValueError(
+            f"Line {lines[at]}, column {name!r}: {dash!r} could mean zero, as in accounts, or a missing value. "
+            f"Pass --zero={dash} or --missing={dash}."
+        )
+
+
+def _bare(text: pa.Array) -> pa.Array:
+    """A dash without the currency sign that accounting formats leave beside it."""
+    return pc.utf8_trim(text, " $€£")
+
+
+def _without(text: pa.Array, missing: Any, zero: Any = ()) -> pa.Array:
+    bare = _bare(text)
+    text = pc.if_else(pc.is_in(bare, pa.array(zero)), "0", text) if zero else text
+    is_missing = pc.or_(
+        pc.is_in(text, pa.array(["", *missing])),
+        pc.is_in(bare, pa.array([it for it in missing if it in _DASHES and it not in zero], pa.string())),
+    )
+    return pc.if_else(is_missing, None, text) if pc.any(is_missing).as_py() else text
 
 
 def _share(values: pa.Array, pattern: str) -> float:
     return pc.mean(pc.match_substring_regex(values, pattern)).as_py() or 0.0
 
 
-def _has_padded_codes(values: pa.Array) -> bool:
-    return _share(values[:_SAMPLE], r"^\d+$") == 1 and _share(values, r"^0\d") > 0
+def _has_codes(values: pa.Array) -> bool:
+    """Digits with leading zeros, or too many of them for any number type."""
+    return _share(values[:_SAMPLE], r"^\d+$") == 1 and _share(values, r"^(0\d|\d{19})") > 0
 
 
-def _as_plain_numbers(values: pa.Array) -> np.ndarray | None:
+def _as_plain_numbers(values: pa.Array) -> Any:
     for kind in (pa.int64(), pa.float64(), pa.bool_()):
         try:
             pc.cast(values[:_SAMPLE], kind)  # a failing cast still reads the whole column
             numbers = pc.cast(values, kind)
         except pa.ArrowInvalid:
             continue
+        if kind == pa.int64() and numbers.null_count and (pc.max(pc.abs(numbers)).as_py() or 0) > EXACT_INTEGERS:
+            return numbers.to_pandas(types_mapper={kind: pd.Int64Dtype()}.get).array
         return (pc.cast(numbers, pa.float64(), safe=False) if numbers.null_count else numbers).to_numpy(False)
     return None
 
 
 def _undecorated(values: pa.Array) -> pa.Array:
+    unit = re.search(
+        rf"^(?:{_CURRENCIES})(?=\s)|(?<=[\d\s])(?:{_CURRENCIES})$", next(iter(values.drop_null()[:1].to_pylist()), "")
+    )
+    if unit:  # only the column's first currency: amounts in several are not one number
+        values = pc.replace_substring(values, unit[0], "")
     for pattern, replacement in (
         (r"[\s\x{00a0}\x{202f}'\x{2019}]|\p{Sc}", ""),
         (r"\x{2212}", "-"),
@@ -102,12 +130,8 @@ def _undecorated(values: pa.Array) -> pa.Array:
     return values
 
 
-def _as_labels(values: pa.Array, is_forced: bool) -> Any:
-    labels = unescaped(values).dictionary_encode().to_pandas()
-    if not is_forced and _share(values, r"^\d{4}-\d\d-\d\d([ T][\d:.]+)?$") == 1:
-        dates = pd.to_datetime(labels.astype(object), format="ISO8601", errors="coerce")
-        return dates.array if dates.count() == labels.count() else labels.array
-    return labels.array
+def _as_labels(values: pa.Array) -> Any:
+    return unescaped(values).dictionary_encode().to_pandas().array
 
 
 def unescaped(values: pa.Array) -> pa.Array:
@@ -119,15 +143,15 @@ def _first(mask: pa.Array) -> int:
     return int(pc.index(mask, True).as_py())
 
 
-def _decimal_mark(columns: Mapping[str, pa.Array], lines: np.ndarray, delimiter: str) -> str:
+def _decimal_mark(columns: Mapping[str, pa.Array], lines: np.ndarray, delimiter: str, needs_point: bool) -> str:
     """The mark that some value needs, given that 1,234 and 1.234 can each be read both ways."""
-    needs, doubt = dict.fromkeys(".,", 0), None
+    needs, doubt = {".": int(needs_point), ",": 0}, None
     for name, values in columns.items():
         point, comma = (pc.match_substring_regex(values, _number(mark)) for mark in ".,")
         needs["."] += pc.sum(pc.and_not(point, comma)).as_py() or 0
         needs[","] += pc.sum(pc.and_not(comma, point)).as_py() or 0
-        # A point is in doubt only in the dialect of decimal commas, and among whole numbers.
-        marks = "[.,]" if delimiter == ";" and _share(values, r"^[-+]?\d+$") else ","
+        # A point is in doubt only where commas are free to be decimal marks, and among whole numbers.
+        marks = "[.,]" if delimiter != "," and _share(values, r"^[-+]?\d+$") else ","
         at = _first(pc.and_(pc.and_(point, comma), pc.match_substring_regex(values, marks)))
         doubt = doubt or (at >= 0 and f"Line {lines[at]}, column {name!r}: {values[at].as_py()!r}") or None
     if doubt and not any(needs.values()):

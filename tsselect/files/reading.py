@@ -1,101 +1,118 @@
 """A user's file as a long frame with known key columns."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsselect._utils.names import listed, require_names
 from tsselect.files.cells import Cells, read_csv, read_sheet
-from tsselect.files.dates import has_zones, parse_times
+from tsselect.files.dates import has_zones, looks_like_dates, parse_times, times_from_parts
+from tsselect.files.keys import JOIN, first_repeat, joined_segments, key_columns, likely_segments, require_roles
 from tsselect.files.numbers import parse_columns, unescaped
 from tsselect.files.options import MAX_CELLS, USUAL_NAMES, ReadOptions
-
-
-@dataclass
-class Keys:
-    """The file's own names for the columns with a role."""
-
-    timestamp: str | None
-    segment: str | None
-    target: str | None
-
-    @property
-    def names(self) -> list[str]:
-        return [name for name in (self.timestamp, self.segment, self.target) if name is not None]
+from tsselect.files.parquet import is_parquet, open_parquet, to_frame
+from tsselect.files.rows import with_absent_rows, without_duplicates, without_totals
+from tsselect.panel.frames import Keys
+from tsselect.panel.targets import read_target
+from tsselect.panel.timeline import Frequency
 
 
 @dataclass
 class FileTable:
     frame: pd.DataFrame  # indexed by line number
-    keys: Keys
+    keys: Keys  # where several columns make one key, `frame` has that too
+    parts: dict[str, list[str]] = field(default_factory=dict)  # the file's own columns, by role
     zoned_times: pd.Series | None = None  # as written, where `frame` has them without their zones
 
+    @property
+    def data(self) -> pd.DataFrame:
+        """Without the columns that the time was put together from."""
+        spent = [name for name in self.parts.get("timestamp", ()) if name != self.keys.time]
+        return self.frame.drop(columns=spent) if spent else self.frame
 
-def is_parquet(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in (".parquet", ".pq")
+
+def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
+    """Read a CSV, Parquet or xlsx file as the commands do: as people save it, and without guessing.
+
+    Parameters
+    ----------
+    path : path
+        A file, also compressed, or a folder of Parquet files.
+    **options
+        The commands' reading options with underscores, such as `target="sales"`, `segment=["store", "item"]`,
+        `date_format="day-first"` or `absent="zero"`. An error names the one that would settle a doubt.
+
+    Returns
+    -------
+    DataFrame
+        Long, with the keys called `timestamp, segment, target`, unless the file has `ds, unique_id, y`.
+
+    Examples
+    --------
+    >>> _ = open("sales.csv", "w").write("Day;Sold\\n30.01.2024;1.200,5\\n31.01.2024;980\\n")
+    >>> tsselect.read_table("sales.csv", target="Sold")
+       timestamp  target
+    0 2024-01-30  1200.5
+    1 2024-01-31   980.0
+    """
+    table = read_file(Path(path), ReadOptions(**options), required=())
+    roles = dict(zip(vars(table.keys).values(), USUAL_NAMES.values(), strict=True))
+    names = {name: usual[0] for name, usual in roles.items() if name is not None and name not in usual}
+    if taken := [name for name in names.values() if name in table.data]:
+        raise ValueError(f"{path}: a key would be called {taken[0]!r}, as another column is. Pass ignore={taken[0]!r}.")
+    return table.data.rename(columns=names).reset_index(drop=True)
 
 
-def read_table(path: Path, options: ReadOptions, required: tuple[str, ...] = ("target",)) -> FileTable:
+def read_file(
+    path: Path,
+    options: ReadOptions,
+    required: Sequence[str] = ("target",),
+    frequency: Frequency | None = None,
+    most_rows: int | None = None,
+) -> FileTable:
     if not path.exists():
         raise ValueError(f"{path}: there is no such file.")
     try:
         if is_parquet(path):
-            table = _from_parquet(path, options, required)
+            frame, parts = _from_parquet(path, options, most_rows)
         else:
             reader = read_sheet if path.suffix.lower() in (".xlsx", ".xlsm") else read_csv
-            table = _from_cells(reader(path, options), options, required)
-        return _without_duplicates(table, options.duplicates)
+            frame, parts = _from_cells(reader(path, options), options)
+        table = _keyed(frame, parts, options, required)
+        frame = without_duplicates(without_totals(table.frame, table.keys), table.keys, options.duplicates)
+        table.frame = with_absent_rows(frame, table.keys, options.absent, frequency)
+        return table
+    except MemoryError:
+        raise
     except Exception as error:  # each format's reader has its own kinds for a damaged file
         raise ValueError(f"{path}: {error}") from error
 
 
-def find_keys(names: list[str], options: ReadOptions, required: tuple[str, ...]) -> Keys:
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
-        raise ValueError(f"The header has {listed(repeated)} twice. Rename one.")
-    require_names(options.ignore, names, "--ignore")
-    require_names(options.categorical, names, "--categorical")
-    found = {}
-    for role, usual in USUAL_NAMES.items():
-        named = getattr(options, role)
-        matches = [name for name in names if name.casefold() in options.names_for(role) and name not in options.ignore]
-        matches = [named] if named in names else matches
-        if len(matches) > 1:
-            raise ValueError(f"{listed(matches)} could each be the {role}. Choose one with --{role}.")
-        if not matches and named is not None:
-            require_names([named], names, f"--{role}")
-        if not matches and role in required:
-            raise ValueError(f"No column is called {' or '.join(usual)}. Name one of {listed(names)} with --{role}.")
-        found[role] = matches[0] if matches else None
-    keys = Keys(**found)
-    if len(set(keys.names)) < len(keys.names):
-        raise ValueError(f"The timestamp, segment and target must be different columns; got {listed(keys.names)}.")
-    return keys
-
-
-def _from_cells(cells: Cells, options: ReadOptions, required: tuple[str, ...]) -> FileTable:
+def _from_cells(cells: Cells, options: ReadOptions) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     header = unescaped(pa.array(cells.names, pa.string())).to_pylist()
     named = [
         (name or f"column {position + 1}", column)
         for position, (name, column) in enumerate(zip(header, cells.columns, strict=True))
         if not _is_filler(name, column, position)
     ]
-    keys = find_keys([name for name, _ in named], options, required)
-    columns = {name: column for name, column in named if name not in options.ignore or name in keys.names}
-    others = {name: column for name, column in columns.items() if name not in (keys.timestamp, keys.segment)}
-    parsed = parse_columns(others, cells.lines, cells.delimiter, keys.target, options)
-    if keys.segment is not None:
-        parsed[keys.segment] = unescaped(columns[keys.segment]).dictionary_encode().to_pandas().array
-    zoned = None
-    if keys.timestamp is not None:
-        text = columns[keys.timestamp].to_pandas().set_axis(cells.lines)
-        zoned = text if has_zones(text) else None
-        parsed[keys.timestamp] = parse_times(text, cells.lines, keys.timestamp, options.date_format)
-    return FileTable(pd.DataFrame({name: parsed[name] for name in columns}).set_axis(cells.lines), keys, zoned)
+    cells.columns.clear()
+    parts = key_columns([name for name, _ in named], options)
+    columns = {
+        name: column for name, column in named if name not in options.ignore or any(name in it for it in parts.values())
+    }
+    del named
+    order, labels = list(columns), {}
+    for name in order:
+        if name in (*parts["timestamp"], *parts["segment"]) or looks_like_dates(columns[name][:100].to_pandas()):
+            labels[name] = unescaped(columns.pop(name)).dictionary_encode().to_pandas().array
+    parsed = labels | parse_columns(columns, cells.lines, cells.delimiter, next(iter(parts["target"]), None), options)
+    return pd.DataFrame({name: parsed[name] for name in order}, copy=False).set_axis(cells.lines), parts
 
 
 def _is_filler(name: str, column: pa.Array, position: int) -> bool:
@@ -105,54 +122,96 @@ def _is_filler(name: str, column: pa.Array, position: int) -> bool:
     return pc.all(pc.match_substring_regex(column, r"^\d*$" if position == 0 else "^$")).as_py()
 
 
-def _from_parquet(path: Path, options: ReadOptions, required: tuple[str, ...]) -> FileTable:
-    from pyarrow import dataset
-
-    data = dataset.dataset(path, format="parquet", partitioning="hive")
-    cells = data.count_rows() * len(data.schema)
-    if cells > MAX_CELLS:
-        raise ValueError(f"It has {cells:,} cells; the limit in memory is {MAX_CELLS:,}. select can take --scheduler.")
-    if not cells:
+def _from_parquet(path: Path, options: ReadOptions, most_rows: int | None) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    data = open_parquet(path)
+    parts, rows = key_columns(data.schema.names, options), data.count_rows()
+    names = [
+        name for name in data.schema.names if name not in options.ignore or any(name in it for it in parts.values())
+    ]
+    if rows * len(names) > MAX_CELLS:
+        raise ValueError(
+            f"It has {rows * len(names):,} cells; the limit in memory is {MAX_CELLS:,}. select can take --scheduler."
+        )
+    if rows > (most_rows or rows):
+        raise ValueError(
+            f"It has {rows:,} rows; the limit is {most_rows:,}. Keep fewer segments, or a shorter history."
+        )
+    if not rows:
         raise ValueError("It has no rows.")
-    names = [name for name in data.schema.names if not name.startswith(("__index_level_", "__null_dask_index"))]
-    keys = find_keys(names, options, required)
-    table = data.to_table(columns=[name for name in names if name not in options.ignore or name in keys.names])
-    frame = table.to_pandas(ignore_metadata=True, date_as_object=False, split_blocks=True, self_destruct=True)
+    frame = to_frame(data.to_table(columns=names, batch_readahead=2, fragment_readahead=1))
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     for name in options.categorical:
         frame[name] = frame[name].astype("category")
-    zoned = None
-    if keys.timestamp is not None and frame[keys.timestamp].dtype.kind != "M":
-        text = frame[keys.timestamp].astype(str)
-        zoned = text if has_zones(text) else None
-        frame[keys.timestamp] = parse_times(text, frame.index.to_numpy(), keys.timestamp, options.date_format)
-    return FileTable(frame, keys, zoned)
+    return frame, parts
 
 
-def _without_duplicates(table: FileTable, how: str | None) -> FileTable:
-    frame, keys = table.frame, table.keys
-    by = [name for name in (keys.segment, keys.timestamp) if name is not None]
-    for name in by:
-        empty = frame[name].isna() | (frame[name] == "" if name == keys.segment else False)
-        if empty.any():
-            raise ValueError(f"Line {empty.idxmax()}, column {name!r} is empty. Fill it in, or remove the line.")
-    if keys.timestamp is None or not (repeats := frame.duplicated(by)).any():
-        return table
-    if how is None:
-        line = repeats.idxmax()
-        earlier = (frame[by] == frame.loc[line, by]).all(axis=1).idxmax()
-        where = "" if keys.segment is None else f" in segment {frame.at[line, keys.segment]!r}"
-        advice = (
-            "If the file holds several series, name their column with --segment; otherwise pass"
-            if not where
-            else "Pass"
-        )
+def _keyed(
+    frame: pd.DataFrame, parts: dict[str, list[str]], options: ReadOptions, required: Sequence[str]
+) -> FileTable:
+    spoken_for = {*options.categorical, *(name for names in parts.values() for name in names)}
+    dated = [name for name in frame if name not in spoken_for and looks_like_dates(frame[name].iloc[:100])]
+    if (
+        not parts["timestamp"]
+        and len(dated) == 1
+        and (options.wide or _could_be_time(frame, dated[0], parts, required))
+    ):
+        parts["timestamp"] = [dated.pop()]
+    if options.wide:
+        frame, parts = _melted(frame, parts)
+    for name in set(dated) & set(frame):  # other dates, which are no labels
+        frame[name] = pd.to_datetime(frame[name].astype(object), format="mixed", errors="coerce", utc=True)
+    require_roles(
+        parts,
+        required,
+        list(frame),
+        not parts["target"] and frame.shape[1] > 2 and not (parts["timestamp"] and parts["segment"]),
+    )
+    for name in parts["segment"]:
+        _require_filled(frame[name])
+    keys, zoned = Keys(*(JOIN.join(names) or None for names in parts.values())), None
+    if len(parts["segment"]) > 1:
+        frame[keys.segment] = joined_segments(frame[parts["segment"]])
+    if len(parts["timestamp"]) > 1:
+        frame[keys.time] = times_from_parts(frame[parts["timestamp"]], options.date_format)
+    elif keys.time is not None and frame[keys.time].dtype.kind != "M":
+        zoned = frame[keys.time] if has_zones(frame[keys.time].iloc[:100].astype(str)) else None
+        frame[keys.time] = parse_times(frame[keys.time], options.date_format)
+    if keys.time is not None:
+        _require_filled(frame[keys.time])
+    if keys.target is not None and frame[keys.target].dtype.kind not in "fiub":
+        frame[keys.target] = read_target(frame[keys.target], len(frame))
+    return FileTable(frame, keys, parts, zoned)
+
+
+def _require_filled(column: pd.Series) -> None:
+    empty = column.isna() | (column == "" if column.dtype.kind == "O" else False)
+    if empty.any():
+        raise ValueError(f"Line {empty.idxmax()}, column {column.name!r} is empty. Fill it in, or remove the line.")
+
+
+def _could_be_time(frame: pd.DataFrame, name: str, parts: dict[str, list[str]], required: Sequence[str]) -> bool:
+    """A column of dates that no choice of segments makes a key, such as a launch date, is just another column."""
+    keys, target = [*parts["segment"], name], next(iter(parts["target"]), None)
+    if "timestamp" in required or first_repeat([frame[key] for key in keys]) is None:
+        return True
+    return not parts["segment"] and bool(likely_segments(frame, keys, target))
+
+
+def _melted(frame: pd.DataFrame, parts: dict[str, list[str]]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    """A column for each series or, if the header holds the dates, a row for each."""
+    if parts["timestamp"]:
+        kept, role = parts["timestamp"], "segment"
+    else:
+        kept, role = [name for name in frame if not looks_like_dates(pd.Series([name]))], "timestamp"
+        parts = parts | {"segment": parts["segment"] or kept}
+    spread = [name for name in frame if name not in kept]
+    if not spread:
+        raise ValueError("--wide needs a column of dates, which --timestamp can name, or dates in the header.")
+    if text := [name for name in spread if frame[name].dtype.kind not in "fiub"]:
         raise ValueError(
-            f"Lines {earlier} and {line} have the duplicate timestamp {frame.at[line, keys.timestamp]}{where}. "
-            f"{advice} --duplicates first, last, mean or sum."
+            f"With --wide, the column {text[0]!r} would be a series, but it is not numbers. Pass --ignore."
         )
-    kept = frame.drop_duplicates(by, keep="first" if how == "first" else "last").copy()
-    if how in ("mean", "sum") and keys.target is not None:
-        groups = frame.groupby(by, observed=True)[keys.target]
-        kept[keys.target] = groups.transform("mean") if how == "mean" else groups.transform("sum", min_count=1)
-    return replace(table, frame=kept)
+    long = frame[kept].iloc[np.tile(np.arange(len(frame)), len(spread))].copy()
+    long[role] = pd.Categorical.from_codes(np.repeat(np.arange(len(spread)), len(frame)), spread)
+    long["target"] = frame[spread].to_numpy(dtype=float).ravel("F")
+    return long, parts | {role: [role], "target": ["target"]}

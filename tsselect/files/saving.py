@@ -6,15 +6,19 @@ from typing import Any
 
 import pandas as pd
 
-from tsselect._utils.writing import replacing
+from tsselect._utils.writing import check_writable, replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _TABLE_ENDINGS = (".csv", ".csv.gz", ".parquet")
 
 
 def check_outputs(inputs: Iterable[Path | None], outputs: Iterable[Path | None], table: Path | None = None) -> None:
-    """Refuse, before any work, to write over an input or to write two things to one place."""
-    if table is not None and not table.name.lower().endswith(_TABLE_ENDINGS):
+    """Refuse, before any work, to write over an input, two things to one place, or where it cannot be done."""
+    if (
+        table is not None
+        and not table.name.lower().endswith(_TABLE_ENDINGS)
+        and (table.is_file() or not table.exists())
+    ):
         raise ValueError(f"{table} must end in one of {', '.join(_TABLE_ENDINGS)}.")
     taken = {path.resolve(): "an input" for path in inputs if path is not None}
     for output in (path for path in (*outputs, table) if path is not None):
@@ -22,8 +26,7 @@ def check_outputs(inputs: Iterable[Path | None], outputs: Iterable[Path | None],
             is_same = output.exists() and path.exists() and output.samefile(path)
             if is_same or output.resolve().is_relative_to(path):
                 raise ValueError(f"Refusing to write {output}: it is {role}, or inside one. Choose another name.")
-        if output.is_dir():
-            raise ValueError(f"Refusing to write {output}: it is a folder.")
+        check_writable(output)
         taken[output.resolve()] = "another output"
 
 
@@ -32,8 +35,12 @@ def save_table(frame: pd.DataFrame, path: Path) -> None:
         if path.suffix.lower() == ".parquet":
             frame.to_parquet(draft, index=False)
         else:
-            text = {name: column.map(_as_text) for name, column in frame.items() if column.dtype.kind == "O"}
-            frame.assign(**text).rename(columns=_as_text).to_csv(draft, index=False)
+            write_csv(frame, draft)
+
+
+def write_csv(frame: pd.DataFrame, into: Any) -> None:
+    text = {name: column.map(_as_text) for name, column in frame.items() if column.dtype.kind == "O"}
+    frame.assign(**text).rename(columns=_as_text).to_csv(into, index=False)
 
 
 def _as_text(value: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api import types
 
 _NUMBER_KINDS = {"floating", "integer", "mixed-integer-float", "boolean", "decimal", "empty"}
@@ -28,11 +29,17 @@ def plain_array(series: pd.Series) -> Any:
     return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 
+def without_views(array: Any) -> Any:
+    """pandas can do next to nothing with Arrow's string views."""
+    if isinstance(array.dtype, pd.ArrowDtype) and str(array.dtype.pyarrow_dtype) == "string_view":
+        return np.array(pa.array(array).to_pylist(), dtype=object)
+    return array
+
+
 def to_column(array: Any, name: str) -> Column:
     if isinstance(array.dtype, np.dtype) and array.dtype.kind in "fiub":
         return Column(array if is_plain(array.dtype) else array.astype(float))
-    if isinstance(array.dtype, pd.ArrowDtype) and str(array.dtype.pyarrow_dtype) == "string_view":
-        array = pd.array(array.tolist(), dtype=object)  # pandas can do next to nothing with this type
+    array = without_views(array)
     if isinstance(array.dtype, pd.CategoricalDtype):
         return _from_categories(pd.Categorical(array))
     if isinstance(array.dtype, pd.ArrowDtype) and hasattr(array.dtype.pyarrow_dtype, "index_type"):  # a dictionary

@@ -91,6 +91,8 @@ class LongFrame:
             if isinstance(column.dtype, pd.PeriodDtype):
                 return values.to_period(column.dtype.freq)
             return values.date if pd.api.types.infer_dtype(column.iloc[:1]) == "date" else values
+        if "string_view" in str(column.dtype):
+            return values
         is_category = isinstance(column.dtype, pd.CategoricalDtype)
         return values if is_category and (name == self.keys.time or self.schema) else values.astype(column.dtype)
 

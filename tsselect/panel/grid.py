@@ -17,6 +17,7 @@ from tsselect.panel.frames import LongFrame
 from tsselect.panel.targets import read_target
 from tsselect.panel.timeline import Frequency, Timeline, place_times
 
+MAX_CELLS = 100_000_000
 CHUNK_CELLS = 60_000  # a few arrays of this length stay in the cache
 _LEAST_ADJACENT_SHARE = 0.1
 
@@ -98,6 +99,16 @@ class Grid:
         cells = np.arange(offsets[-1]) + np.repeat(self.offsets[segments] - offsets[:-1], lengths)
         return self._at(segments, cells, offsets)
 
+    def sample(self, most_cells: int, least_segments: int = 1) -> "Grid":
+        """A seeded choice of the segments that have a target; the grid itself if it is small enough."""
+        usable = np.flatnonzero(self.observed[0] >= 0)
+        count = max(least_segments, int(most_cells / self.lengths.mean()))
+        return (
+            self
+            if count >= len(self.segments)
+            else self.take(np.sort(np.random.default_rng(0).permutation(usable)[:count]))
+        )
+
     def as_of(self, origin: int, horizon: int, known: Collection[str]) -> "Grid":
         """What a forecaster has at the tick `origin`: the past, and the `known` inputs over the horizon."""
         first = self.observed[0]
@@ -144,6 +155,7 @@ def read_grid(
     inputs: Iterable[str] | None = None,
     zone: str | None = None,
     span: Span | None = None,
+    needs_adjacent: bool = True,
 ) -> Grid:
     """With all other columns as inputs, unless they are named. Zoned times are read on the clock of `zone`."""
     segment, segments = long.segment_codes()
@@ -161,7 +173,12 @@ def read_grid(
     first, last = _range_by_segment(segment, tick, len(segments))
     starts = np.minimum(first, end + 1)
     offsets = np.concatenate([[0], np.cumsum(last + horizon + 1 - starts)])
-    cell = (offsets[:-1] - starts)[segment]
+    if offsets[-1] > MAX_CELLS:
+        raise ValueError(
+            f"From {times[0]} to {times[-1]}, {len(segments):,} segments make {offsets[-1]:,} rows, gaps and horizon "
+            f"included; the limit is {MAX_CELLS:,}. Correct a mistyped date, keep fewer segments, or use Dask."
+        )
+    cell = (offsets[:-1] - starts).astype(np.int32)[segment]
     cell += tick
     has_row = np.zeros(offsets[-1], dtype=bool)
     has_row[cell] = True
@@ -171,7 +188,7 @@ def read_grid(
         where = where if long.keys.segment is None else f"segment {segments.tolist()[segment[row]]!r}"
         raise ValueError(f"Time {timeline.stamps[tick[row]]} is a duplicate: it appears twice in {where}.")
     adjacent = np.count_nonzero(has_row[1:] & has_row[:-1])
-    if frequency is None and adjacent < _LEAST_ADJACENT_SHARE * (len(cell) - len(segments)):
+    if needs_adjacent and frequency is None and adjacent < _LEAST_ADJACENT_SHARE * (len(cell) - len(segments)):
         raise ValueError(
             f"The frequency cannot be told: the timestamps fit {timeline.frequency.alias!r}, but few rows of a segment "
             "are one such step apart. Put the segments on the same dates, or name the frequency (freq, or --freq)."

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from tsselect.panel.columns import is_plain, to_column
+from tsselect.panel.clocks import iso_times
+from tsselect.panel.columns import is_plain, to_column, without_views
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import LongStore
 from tsselect.panel.tables import Table
@@ -158,13 +159,20 @@ def _arrange(keys: Keys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.Ind
 
 
 def sorted_codes(values: Any, role: str) -> tuple[np.ndarray, pd.Index]:
-    codes, found = pd.factorize(values)
+    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):  # its codes are far lighter than new ones
+        values = pd.Categorical(values)
+        is_used = np.zeros(len(values.categories) + 1, dtype=bool)
+        is_used[values.codes] = True
+        codes = np.append(np.cumsum(is_used[:-1]) - 1, -1).astype(np.int32)[values.codes]
+        found = values.categories[is_used[:-1]]
+    else:
+        codes, found = pd.factorize(without_views(values))
     if codes.min() < 0:
         raise ValueError(f"The {role} is missing in row {codes.argmin()}.")
-    labels = pd.Index(found.to_numpy() if isinstance(found.dtype, pd.CategoricalDtype) else found, tupleize_cols=False)
+    labels = pd.Index(found, tupleize_cols=False)
     if role == "time" and types.infer_dtype(labels) == "string":
         try:
-            labels = pd.to_datetime(labels, format="ISO8601")
+            labels = iso_times(labels)
         except ValueError as error:
             raise ValueError(
                 f"The time column holds text such as {labels[0]!r}, whose order is unclear. Convert it to dates."

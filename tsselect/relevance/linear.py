@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsselect._utils.docs import documented
 from tsselect.kernels.aggregation import aggregate
 from tsselect.panel.panel import Block
 from tsselect.relevance.candidates import Candidates
@@ -13,7 +14,13 @@ _EPSILON = np.finfo(float).eps
 
 
 class FStatisticRelevanceTable(RelevanceTable):
-    """The F statistic of a one-feature linear fit; for categories, an ANOVA put on that scale."""
+    """The F statistic of a one-feature linear fit; for categories, an ANOVA put on that scale.
+
+    Examples
+    --------
+    >>> tsselect.RelevanceSelector(tsselect.FStatisticRelevanceTable(), top_k=1).fit(X, y).selection_.features
+    ['promotion']
+    """
 
     def measure(self, candidates: Candidates) -> Relevance:
         explained = candidates.explained(candidates.r)
@@ -23,9 +30,20 @@ class FStatisticRelevanceTable(RelevanceTable):
         )
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class CorrelationRelevanceTable(RelevanceTable):
-    """|r| with the target, `method="pearson"` or `"spearman"`; for categories, the correlation ratio."""
+    """|r| with the target; for categories, the correlation ratio.
+
+    Parameters
+    ----------
+    {correlation_method}
+
+    Examples
+    --------
+    >>> tsselect.RelevanceSelector(tsselect.CorrelationRelevanceTable("pearson"), top_k=1).fit(X, y).selection_.features
+    ['promotion']
+    """
 
     method: str = "pearson"
 

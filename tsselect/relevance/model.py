@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tsselect._utils.docs import documented
 from tsselect._utils.seeds import as_seed
 from tsselect._utils.threads import model_map, thread_count
 from tsselect.models.design import Design, segment_design
@@ -15,9 +16,23 @@ from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance, RelevanceTable
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class ModelRelevanceTable(RelevanceTable):
-    """Shares of a tree model's gain, or a linear model's absolute weights on standardised features."""
+    """Per segment, shares of a tree model's gain, or a linear model's absolute weights on standardised features.
+
+    Parameters
+    ----------
+    {model}
+    {random_state}
+
+    Examples
+    --------
+    >>> tsselect.RelevanceSelector(tsselect.ModelRelevanceTable(), top_k=1).fit(X, y).selection_.features
+    ['promotion']
+    """
+
+    _without_evidence = 0.0  # as in ETNA, whose users add these up
 
     model: Any = None
     _: KW_ONLY

@@ -9,7 +9,13 @@ from tsselect.relevance.table import Relevance, RelevanceTable
 
 
 class MutualInfoRelevanceTable(RelevanceTable):
-    """Mutual information with the target in nats, estimated from three nearest neighbours."""
+    """Mutual information with the target in nats, estimated from three nearest neighbours.
+
+    Examples
+    --------
+    >>> tsselect.RelevanceSelector(tsselect.MutualInfoRelevanceTable(), top_k=1).fit(X, y).selection_.features
+    ['promotion']
+    """
 
     def measure(self, candidates: Candidates) -> Relevance:
         nats = candidates.cells(_information_block)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tsselect._utils.docs import documented
 from tsselect._utils.seeds import as_seed
 from tsselect.models.design import Design
 from tsselect.models.estimators import fit_model
@@ -22,9 +23,25 @@ from tsselect.relevance.model import score_each_segment
 from tsselect.relevance.table import Relevance, RelevanceTable
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class PermutationRelevanceTable(RelevanceTable):
-    """The rise in mean absolute error, in deviations of the segment's target, over `n_folds` later blocks of time."""
+    """Per segment, how far the error on later blocks of time rises when a feature is shuffled.
+
+    Parameters
+    ----------
+    {model}
+    {horizon}
+    n_folds : int, default 2
+        The most blocks to validate on.
+    {cv}
+    {random_state}
+
+    Examples
+    --------
+    >>> tsselect.RelevanceSelector(tsselect.PermutationRelevanceTable(horizon=7), top_k=1).fit(X, y).selection_.features
+    ['promotion']
+    """
 
     model: Any = None
     _: KW_ONLY

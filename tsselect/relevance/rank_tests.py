@@ -15,6 +15,11 @@ class StatisticsRelevanceTable(RelevanceTable):
     """p-values: Kendall for numbers, Kolmogorov-Smirnov for flags, Kruskal-Wallis for categories.
 
     They assume independent rows, so they rank features but do not show significance; `significance` does.
+
+    Examples
+    --------
+    >>> tsselect.RelevanceSelector(tsselect.StatisticsRelevanceTable(), threshold=1e-4).fit(X, y).transform(X).shape[1]
+    2
     """
 
     greater_is_better: ClassVar[bool] = False

@@ -16,12 +16,32 @@ from tsselect.relevance.candidates import Candidates, screen
 
 @dataclass
 class Relevance:
-    """Segments x features, NaN where there is no evidence."""
+    """What `RelevanceTable.measure` returns. Its arrays are segments x candidates, NaN where there is no evidence.
 
-    values: np.ndarray  # in the table's own unit
-    scores: np.ndarray  # greater is better, 0 is nothing, and segments can be averaged
-    unit: str  # of `score`
-    rescale: Callable[[np.ndarray], np.ndarray] | None = None  # from aggregated scores to score
+    Parameters
+    ----------
+    values : ndarray
+        In the table's own unit and direction.
+    scores : ndarray
+        The same such that greater is better, 0 is nothing, and segments can be averaged.
+    unit : str
+        Of the aggregated scores.
+    rescale : callable, optional
+        Turns aggregated scores into that unit.
+    is_log_p : bool, default False
+        Whether the scores are -log10 p.
+
+    Examples
+    --------
+    >>> r = np.array([[0.5, 0.25], [0.75, np.nan]])
+    >>> tsselect.Relevance(r, r, "r").aggregate().tolist()
+    [0.625, 0.125]
+    """
+
+    values: np.ndarray
+    scores: np.ndarray
+    unit: str
+    rescale: Callable[[np.ndarray], np.ndarray] | None = None
     is_log_p: bool = False
 
     def aggregate(self, mode: str = "mean") -> np.ndarray:
@@ -36,17 +56,55 @@ class Relevance:
 
 
 class RelevanceTable(BaseEstimator):
-    """Scores each feature in each segment, from the rows where both it and the target are present."""
+    """The base of the tables that score each feature in each segment. One of your own supplies `measure`.
+
+    Like ETNA's, a table can be called with wide frames of the target and of the features.
+
+    Attributes
+    ----------
+    greater_is_better : bool
+        The direction of its own values.
+
+    Examples
+    --------
+    >>> class SignedTable(tsselect.RelevanceTable):
+    ...     def measure(self, candidates):
+    ...         return tsselect.Relevance(candidates.r, np.maximum(candidates.r, 0), "positive r")
+    >>> tsselect.MRMRSelector(1, relevance_table=SignedTable()).fit(X, y).selection_.features
+    ['promotion']
+    """
 
     greater_is_better: ClassVar[bool] = True
+    _without_evidence: ClassVar[float] = np.nan
 
     def measure(self, candidates: Candidates) -> Relevance:
+        """Score the candidates.
+
+        Parameters
+        ----------
+        candidates : Candidates
+            The features that can be judged, with their data.
+
+        Returns
+        -------
+        Relevance
+        """
         raise NotImplementedError
 
     def __call__(
         self, df: pd.DataFrame, df_exog: pd.DataFrame, return_ranks: bool = False, **params: Any
     ) -> pd.DataFrame:
-        """Segments x features, from ETNA's wide frames of the target and of the features. Rank 1 is the best."""
+        """Segments x features. Where a segment gives no evidence, an importance is 0, and anything else NaN.
+
+        Parameters
+        ----------
+        df, df_exog : DataFrame
+            ETNA's wide frames of the target and of the features.
+        return_ranks : bool, default False
+            Whether to give ranks within each segment instead; 1 is the best.
+        **params
+            In place of the table's own arguments.
+        """
         table = self.with_params(params)
         panel = from_wide(df, df_exog, thread_count())
         candidates = screen(panel)
@@ -54,6 +112,7 @@ class RelevanceTable(BaseEstimator):
         if candidates.has_evidence.any():
             relevance = table.measure(candidates)
             values[:, candidates.features] = relevance.scores if return_ranks else relevance.values
+        values = values if return_ranks else np.where(np.isnan(values), self._without_evidence, values)
         frame = pd.DataFrame(values, index=panel.segments.rename(None), columns=panel.features)
         return (
             frame.rank(axis=1, method="min", ascending=False, na_option="bottom").astype(int) if return_ranks else frame

@@ -42,6 +42,8 @@ def relevance_bars(
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         shown = table.iloc[:most]
         draw_bars(ax, list(shown.index), shown["value"], [_VERDICT_COLOURS[name] for name in shown["verdict"]])
+        for row in np.flatnonzero((shown["verdict"] == "not tested") & (shown["value"] == 0)):
+            ax.text(0, row, " not tested", color=ORANGE, fontsize=8, va="center")
         set_title(ax, title + _cut_note(len(shown), len(table)))
         ax.set_xlabel(unit)
     if note:

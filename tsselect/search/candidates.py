@@ -11,7 +11,7 @@ from tsselect.features.blends import Blend
 from tsselect.features.calendar import Calendar, DayOff, Holiday, Phase, YearWave
 from tsselect.features.encoding import Input
 from tsselect.features.inputs import InputChange, KnownInput, Regression, SameInput, ScaledInput
-from tsselect.features.lags import Lag, Step
+from tsselect.features.lags import DelayedInput, Lag, Step
 from tsselect.features.peers import Peers, PeersInput
 from tsselect.features.reference import Kind, Reference
 from tsselect.features.seasons import SameKindOfDay, SeasonalGrowth, SeasonalLag, SeasonalWindow
@@ -19,12 +19,12 @@ from tsselect.features.smoothing import LevelAndSeason, SeasonalSmoothed, Smooth
 from tsselect.features.static import SegmentNumber, Static
 from tsselect.features.windows import SinceNonZero, Size, Volatility, Window, ZeroShare
 from tsselect.panel.grid import Grid, label_text
+from tsselect.search.relations import relations
 from tsselect.search.seasons import Seasons
 
 _LONGEST_SORTED_WINDOW = 200  # a median's cost grows with its window
 _DETAILED_INPUTS = 8  # the most related ones get features derived from them; the others compete as they are
 _FEW_VALUES = 8
-_MOVES_VARIANCE = 1.5  # of a correlation between differences of noise, against that of the noise itself
 _CLEAR = 6.0
 _NUMBERED_SEGMENTS = 200
 
@@ -49,8 +49,14 @@ class Menu:
         self.period = self.seasons.short[0] if self.seasons.short else 1
         self.size_window = max(12, min(28 * self.base, 3 * (self.grid.timeline.frequency.steps_in(365.25) or 10**6)))
         self.is_past = self.grid.ticks <= self.grid.end
-        self.relations = self._relations()
-        ranked = sorted(self.inputs, key=lambda column: -self.relations.get(column.name, 0))
+        changing = {column.name: column.role for column in self.inputs if column.role != "static"}
+        found = relations(self.grid, changing, self.period, min(2 * self.horizon + self.base, self.length // 4))
+        self.relations = {name: float(by_delay[0]) for name, by_delay in found.items()}
+        self.leads = {
+            name: [by_delay[1:].max(initial=0), 1 + int(np.append(by_delay[1:], -np.inf).argmax())]
+            for name, by_delay in found.items()
+        }
+        ranked = sorted(self.inputs, key=lambda column: -found[column.name].max() if column.name in found else 0)
         by_role = ([column.name for column in ranked if column.role == role] for role in ("known_future", "past_only"))
         self.related = [name for names in by_role for name in names[:_DETAILED_INPUTS]]
 
@@ -139,10 +145,11 @@ class Menu:
                 continue
             if column.role == "past_only":
                 yield Window(base, "mean", name)
+                yield from (DelayedInput(name, delay) for delay in self._delays(name))
                 continue
             values = self.grid.inputs[name][self.is_past]
             values = np.unique(values[~np.isnan(values)])
-            yield from (KnownInput(name, 1), InputChange(name, base))
+            yield from (*(KnownInput(name, delay) for delay in (1, *self._delays(name))), InputChange(name, base))
             if period > 1:
                 yield InputChange(name, 1, period)
             if len(values) <= _FEW_VALUES or column.labels:
@@ -196,20 +203,6 @@ class Menu:
             yield from (Peers(SeasonalWindow(period, 4), base) for period in self.seasons.short)
             yield from (Peers(feature, base) for feature in list(self._yearly())[-3:])
 
-    def _relations(self) -> dict[str, float]:
-        """For each input that changes, how far beyond chance it moves with the target, in standard errors."""
-        grid, period = self.grid, self.period
-        segment = grid.segment_of[period:]
-        is_pair = (segment == grid.segment_of[:-period]) & self.is_past[period:]
-
-        def moves(values: np.ndarray) -> np.ndarray:
-            changes = np.nan_to_num(values[period:] - values[:-period].astype(float)) * is_pair
-            lengths = np.sqrt(np.bincount(segment, changes**2))
-            return changes / np.where(lengths > 0, lengths, 1)[segment]
-
-        target, rows = moves(grid.target), np.bincount(segment, is_pair)
-        found = {}
-        for name in (column.name for column in self.inputs if column.role != "static"):
-            z = np.bincount(segment, moves(grid.inputs[name]) * target) * np.sqrt(rows / _MOVES_VARIANCE)
-            found[name] = float((z[z != 0] ** 2 - 1).sum() / np.sqrt(2 * max(1, np.count_nonzero(z))))
-        return found
+    def _delays(self, name: str) -> list[int]:
+        """The delay at which an input clearly leads the target most, if there is one."""
+        return self.leads[name][1:] if self.leads[name][0] > 2 * _CLEAR else []

@@ -16,6 +16,7 @@ from tsselect.panel.grid import Grid
 from tsselect.search.intervals import Intervals, backtest_intervals, check_level
 from tsselect.search.plan_model import PlanModel
 from tsselect.search.search import FeatureSearch
+from tsselect.selectors.selection import Selection
 
 
 @dataclass(eq=False, repr=False)
@@ -84,9 +85,14 @@ class DirectForecaster(BaseEstimator):
         if isinstance(plan, FeatureSearch):
             search = clone(plan)
             plan, selection = search.choose(search.pool(grid, long.keys))
+        self.fit_grid(plan, grid).selection_ = selection
+        return self
+
+    def fit_grid(self, plan: FeaturePlan, grid: Grid) -> "DirectForecaster":
         fitted = PlanModel(plan, self.model, grid, self.max_rows)
         self.intervals_ = None if self.level is None else backtest_intervals(plan, self.model, grid, self.max_rows)
-        self.plan_, self.selection_, self.model_ = plan, selection, fitted
+        self.plan_, self.model_ = plan, fitted
+        self.selection_: Selection | None = None
         return self
 
     def predict(self, data: Any, level: float | None = None) -> Any:
@@ -111,18 +117,19 @@ class DirectForecaster(BaseEstimator):
         level, plan, intervals = level or self.level, self.plan_, self.intervals_
         if level is not None and intervals is None:
             intervals = backtest_intervals(plan, self.model, plan.read(data)[1], self.max_rows)
-        return plan.map_parts(data, _Forecast(self.model_, intervals if level else None, level or 0))
+        return plan.map_parts(data, Forecast(self.model_, intervals if level else None, level or 0, plan.horizon))
 
 
 @dataclass
-class _Forecast:
+class Forecast:
     model: PlanModel
     intervals: Intervals | None
     level: float
+    horizon: int
 
     def __call__(self, long: LongFrame, grid: Grid, whole: Whole) -> Any:
         plan = self.model.plan
-        index = future_rows(grid, plan.horizon, plan.known_inputs, whole.end, whole.last_row)
+        index = future_rows(grid, self.horizon, plan.known_inputs, whole.end, whole.last_row)
         forecast, scale = self.model.predict(grid, index, whole.peers)
         columns = {"forecast": forecast}
         if self.intervals is not None:

@@ -30,6 +30,7 @@ from tsselect.search.seasons import find_seasons
 
 MOST_ROWS, _MOST_VALUES = 30_000, 10_000_000
 _MOST_CELLS, _LEAST_SEGMENTS = 400_000, 200
+_DESCRIBED_CELLS = 10_000_000
 _LEAST_ROWS = 4
 _VALIDATED_ROWS, _FOLDS, _MARGIN = 6_000, 3, 0.02
 _REFERENCES = 3  # that a plan keeps
@@ -76,10 +77,8 @@ def build_pool(
         )
     if countries and grid.timeline.frequency.days is None:
         raise ValueError("Holidays need dates, but the timestamps are whole numbers.")
-    inputs = describe_inputs(grid, known)
-    whole, usable = encoded(grid, inputs), np.flatnonzero(grid.observed[0] >= 0)
-    count = max(_LEAST_SEGMENTS, int(_MOST_CELLS / grid.lengths.mean()))
-    part = whole.take(np.sort(np.random.default_rng(0).permutation(usable)[:count]), grid.end + 1)
+    inputs, usable = describe_inputs(grid.sample(_DESCRIBED_CELLS), known), np.flatnonzero(grid.observed[0] >= 0)
+    part = encoded(grid.sample(_MOST_CELLS, _LEAST_SEGMENTS).as_of(grid.end, 0, ()), inputs)
     menu = Menu(part, horizon, find_seasons(part), inputs, countries, len(usable))
     features, options = list(dict.fromkeys([*menu.features(), *own])), menu.references(metric)
     warm_up = max(1, min(menu.base, (length - horizon) // 4))
@@ -103,7 +102,7 @@ def build_pool(
     )
     if len(index) < 2:
         raise ValueError("There is too little history: hardly any target follows one that is not zero.")
-    sample = _sample(plan, part, index, find_peers(whole, features, menu.size_window))
+    sample = _sample(plan, part, index, find_peers(grid, inputs, features, menu.size_window))
     with np.errstate(all="ignore"):
         return _with_reference(plan, part, sample, next(it for it in features if isinstance(it, Blend)), cv)
 
@@ -127,14 +126,15 @@ def _sample(plan: FeaturePlan, grid: Grid, index: RowIndex, peers: Grid | None) 
         for feature, out in found.items():
             out[span] = levels(rows, feature)
 
-    for_each_chunk(grid, index, plan.size_window, peers, fill)
+    for_each_chunk(grid, (), index, plan.size_window, peers, fill)
     return sample
 
 
 def _with_reference(plan: FeaturePlan, grid: Grid, sample: _Sample, base: Feature, cv: Any) -> Pool:
     features, index = [column.feature for column in plan.columns], sample.index
     columns = [
-        replace(column, filler=_filler(column.feature, values)) for column, values in zip(plan.columns, sample.values)
+        replace(column, filler=_filler(column.feature, values))
+        for column, values in zip(plan.columns, sample.values, strict=True)
     ]
 
     def combined(rows: np.ndarray | slice) -> Feature:

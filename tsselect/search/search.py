@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from tsselect._utils.checks import check_choice, check_count
+from tsselect._utils.docs import documented
 from tsselect._utils.names import as_names, require_names
 from tsselect.features.base import Feature
 from tsselect.features.calendar import check_countries
@@ -28,6 +29,7 @@ _FOLDS = 3
 _STATIC_SHARE = 0.2  # of the slots, the most that columns which only tell segments apart may take
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class FeatureSearch(BaseEstimator):
     """Write candidate features for a forecast, and keep those that validation in time supports.
@@ -42,8 +44,7 @@ class FeatureSearch(BaseEstimator):
     features : list of Feature, default ()
         Features of your own, to compete with the others.
     {cv}
-    time_col, segment_col, target_col : str, optional
-        By default `timestamp, segment, target` or `ds, unique_id, y`. One series needs no segment.
+    {key_columns}
 
     Attributes
     ----------

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
+from tsselect._utils.docs import documented
 from tsselect._utils.threads import thread_map
 from tsselect.kernels.chance import NEAR_COPY
 from tsselect.kernels.correlation import Series
@@ -28,6 +29,7 @@ _SHADOWS = 30
 _SLOW = 0.95  # the correlation of neighbouring values from which a feature can pass for a clock
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class AutoSelector(ValidatedSelector):
     """Keep the features that beat noise in a small booster, and as many as later blocks of time support.
@@ -36,17 +38,7 @@ class AutoSelector(ValidatedSelector):
 
     Parameters
     ----------
-    {horizon}
-    top_k : int, optional
-        The most features to keep. A small one also saves the search for the best number.
-    n_folds : int, default 8
-        The most blocks to validate on.
-    {cv}
-    max_rows : int or None, default 20000
-        Beyond this, the booster sees a seeded sample.
-    {random_state}
-    progress : bool, default True
-        Whether to show a progress bar on a terminal.
+    {auto_parameters}
     {selector_parameters}
 
     Attributes

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from tsselect._utils.docs import documented
 from tsselect._utils.names import FeatureNames, listed, named_features
 from tsselect._utils.seeds import as_seed
 from tsselect._utils.threads import thread_count
@@ -35,6 +36,7 @@ def _described(argument: Any) -> str:
     return text if len(text) < 1000 else f"{text[:1000]}…"
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class Selector(SelectorMixin, BaseEstimator):
     """The base of all selectors. A method of your own supplies `rank`, and `check_params` if it has arguments.

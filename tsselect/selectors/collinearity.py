@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsselect._utils.checks import check_number
+from tsselect._utils.docs import documented
 from tsselect.kernels.correlation import Series
 from tsselect.kernels.least_squares import drop_inflated
 from tsselect.relevance.candidates import Candidates
@@ -13,10 +14,27 @@ from tsselect.selectors.base import Selector
 from tsselect.selectors.ranking import Ranking, all_but, best_first
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class CollinearitySelector(Selector):
-    """Of two features with |r| above `max_correlation`, keep the more relevant; then drop the most inflated feature
-    until no variance inflation factor is above `max_vif`. None turns either off. r is taken within segments.
+    """Drop features that repeat each other. Correlations are taken within segments.
+
+    Parameters
+    ----------
+    max_correlation : float or None, default 0.9
+        Of two features with a larger |r|, the more relevant stays.
+    max_vif : float or None, default 10
+        Then the most inflated feature goes, until no variance inflation factor is above this.
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.CollinearitySelector().fit(X.assign(twin=2 * X["weekend"]), y).transform(X.assign(twin=0)).shape[1]
+    3
     """
 
     max_correlation: float | None = 0.9

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsselect._utils.checks import check_number
+from tsselect._utils.docs import documented
 from tsselect._utils.threads import model_map
 from tsselect.kernels.least_squares import Grams, refitted_error
 from tsselect.models.validation import is_clearly_better
@@ -17,11 +18,28 @@ _MARGIN = 0.002  # of the error
 _SMALLEST_PENALTY = 1e-3  # as a share of the one at which all weights are zero
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class ElasticNetSelector(ValidatedSelector):
-    """Keep the features with a weight, at the penalty with the least squared error on later blocks of time.
+    """Keep the features that have a weight, at the largest penalty whose features validate as well as any.
 
-    `l1_ratio=1` is the LASSO. `top_k` is an optional cap.
+    Parameters
+    ----------
+    l1_ratio : float, default 0.5
+        1 is the LASSO.
+    top_k : int, optional
+        The most features to keep.
+    {validation_parameters}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.ElasticNetSelector().fit(X, y).selection_.features
+    ['promotion', 'weekend']
     """
 
     l1_ratio: float = 0.5

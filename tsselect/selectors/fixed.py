@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from sklearn.base import clone
 
+from tsselect._utils.docs import documented
 from tsselect._utils.names import named_features, require_names
 from tsselect.panel.panel import Blocks
 from tsselect.relevance.exclusion import Exclusion
@@ -16,9 +17,28 @@ from tsselect.selectors.base import Selector
 from tsselect.selectors.selection import FILE_FORMAT, FILE_VERSION, Selection
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class FixedSelector(Selector):
-    """Keep the named features, whatever the data says. It can transform without being fitted."""
+    """Keep the named features, whatever the data says. It can transform without being fitted.
+
+    Parameters
+    ----------
+    features : list of str
+        What to keep.
+    blank_values : dict, optional
+        For features whose blanks mean "off", what an ETNA transform should fill them with.
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.FixedSelector(["weekend"]).transform(X).columns.tolist()
+    ['weekend']
+    """
 
     _needs_target: ClassVar[bool] = False
 
@@ -28,7 +48,15 @@ class FixedSelector(Selector):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Any) -> "FixedSelector":
-        """Read what `Selection.to_json` or `tsselect select --save` wrote. `options` go to the constructor."""
+        """Read what `Selection.to_json` or `tsselect select --save` wrote.
+
+        Parameters
+        ----------
+        path : path
+            The JSON file.
+        **options
+            For the constructor.
+        """
         try:
             document = json.loads(Path(path).read_bytes())
         except ValueError as error:

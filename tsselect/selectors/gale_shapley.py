@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 from tsselect._utils.checks import check_count
+from tsselect._utils.docs import documented
 from tsselect.kernels.matching import matching_rounds
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.rank_tests import StatisticsRelevanceTable
@@ -16,11 +17,26 @@ from tsselect.selectors.with_table import TableSelector
 _SPARE = 5  # matches made for each one wanted, since some may be copies
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class GaleShapleySelector(TableSelector):
-    """Match segments to features in rounds until `top_k` are kept. The default table is of rank-test p-values.
+    """Match segments to features in rounds, so that every segment has a say. The default table is of rank tests.
 
-    With `use_rank`, a feature prefers the segment that ranks it highest, whatever the size of its relevance.
+    Parameters
+    ----------
+    {top_k}
+    {use_rank}
+    {table_parameters}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.GaleShapleySelector(2).fit(X, y).get_feature_names_out().tolist()
+    ['promotion', 'weekend']
     """
 
     _default_table: ClassVar[type[RelevanceTable]] = StatisticsRelevanceTable

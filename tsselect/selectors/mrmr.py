@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from tsselect._utils.checks import check_choice, check_count, check_number
+from tsselect._utils.docs import documented
 from tsselect.kernels.aggregation import aggregation_mode
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.base import TOP_K
@@ -13,12 +14,28 @@ from tsselect.selectors.redundancy import Redundancy, greedy_search
 from tsselect.selectors.with_table import TableSelector
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class MRMRSelector(TableSelector):
-    """Pick, one at a time, the feature with the largest relevance / mean |r| to those already kept.
+    """Pick, one at a time, the feature that is most relevant and least like those already kept.
 
-    `scheme="product"` scores relevance * (1 - max |r|). `atol` is the least that an |r| counts for; by default
-    the quotient uses the sampling noise of r. Without `fast_redundancy`, r is taken over all pairs of segments.
+    The default table is of F statistics.
+
+    Parameters
+    ----------
+    {top_k}
+    {mrmr_parameters}
+    {table_parameters}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.MRMRSelector(2).fit(X, y).selection_.features
+    ['promotion', 'weekend']
     """
 
     top_k: int = TOP_K

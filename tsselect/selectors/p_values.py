@@ -1,5 +1,6 @@
-"""Whether a feature is related to the target, allowing for autocorrelation and for shocks that segments share."""
+"""Whether a feature is related to the target, allowing for trends, memory and the shocks that segments share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -7,81 +8,104 @@ import numpy as np
 
 from tsselect.kernels import dependence
 from tsselect.kernels.aggregation import aggregate
-from tsselect.kernels.whitening import whitened_correlations
+from tsselect.kernels.autoregression import MIN_ROWS, innovations
 from tsselect.panel.panel import Block
 from tsselect.relevance.candidates import Candidates
 
 _MOST_SEGMENTS = 1_000  # more add next to no power
-_CATEGORY_SEGMENTS = 100
-_ECHO_SEGMENTS = 5
-_ECHO_Z = 4.5
+_FEW_SEGMENTS = 10  # for the tests that fit something to each feature
+_DELAYED_Z = 4.5
+_DECISIVE = 0.005
 
 
 @dataclass
 class Significance:
-    """Per feature. p and q are NaN for a feature that was not tested."""
+    """Per candidate. p and q are NaN for a feature that was not tested."""
 
     p: np.ndarray
     q: np.ndarray
-    echoes_target: np.ndarray
+    follows_target: np.ndarray  # it is made from the target's past
 
 
-def assess(candidates: Candidates, alpha: float) -> Significance:
-    """The test filters out the target's memory, and with it most of what a lag has to offer. So for a feature
-    made from the target's past, a small q stands, but one above `alpha` says nothing and is withheld.
-    """
-    blocks, features = candidates.blocks, candidates.features
-    is_category = (candidates.labels > 2).any(axis=0)
-    p, echoes = np.full(len(features), np.nan), np.zeros(len(features), dtype=bool)
-    if is_category.any():
-        kernel = partial(_category_block, chosen=candidates.spread(_CATEGORY_SEGMENTS))
-        p[is_category] = dependence.combine_p(candidates.only(is_category).cells(kernel))
-    if not is_category.all():
-        p[~is_category] = _numeric_p(candidates, ~is_category)
-    q = dependence.false_discovery_q(p)
-    doubtful = (q > alpha) & ~is_category
-    if doubtful.any():
-        kernel = partial(_echo_block, chosen=candidates.spread(_ECHO_SEGMENTS))
-        echoes[doubtful] = aggregate(blocks.by_segment(kernel, features[doubtful]), "mean") > _ECHO_Z
-    return Significance(np.where(echoes, np.nan, p), np.where(echoes, np.nan, q), echoes)
+def assess(candidates: Candidates) -> Significance:
+    from scipy.stats import false_discovery_control
+
+    blocks, features, few = candidates.blocks.unweighted(), candidates.features, candidates.spread(_FEW_SEGMENTS)
+    n_times, is_number = blocks.n_times, ~(candidates.labels > 2).any(axis=0)
+    p = np.full(len(features), np.nan)
+    if is_number.any():
+        kernel = partial(_innovations_block, chosen=candidates.spread(_MOST_SEGMENTS), n_times=n_times)
+        results = [result for result in blocks.map_blocks(kernel, features[is_number]) if len(result)]
+        # Two views: some segment shows an effect; or all together show a weak one of the same sign.
+        p[is_number] = dependence.combine_p(np.concatenate([result[n_times + 2 :] for result in results]))
+        if np.count_nonzero(candidates.segment_rows) > 1:
+            sums = reduce(np.add, (result[: n_times + 2] for result in results))
+            terms, variance, squares = sums[2:].T, sums[0], sums[1]
+            together = dependence.sum_p(terms, (terms**2).sum(axis=1) * variance / np.where(squares > 0, squares, 1))
+            p[is_number] = dependence.combine_p(np.stack([p[is_number], together]))
+    fixed, delayed, plain = blocks.by_segment(partial(_one_by_one_block, chosen=few), features)
+    p = np.where(np.isnan(p), dependence.combine_p(fixed), p)
+    # Innovations leave out the target's memory, which is all that a lag has. But a feature that is made from the
+    # target is no independent series, so its plain correlation cannot be spurious; only its absence proves little.
+    follows = is_number & (aggregate(delayed, "mean") > _DELAYED_Z)
+    p[follows] = np.minimum(2 * np.fmin(p, dependence.combine_p(plain))[follows], 1)
+    q, is_withheld = np.full(len(p), np.nan), follows & ~(p < _DECISIVE)
+    if (is_tested := ~np.isnan(p)).any():
+        q[is_tested] = false_discovery_control(np.clip(p[is_tested], 0, 1))
+    return Significance(np.where(is_withheld, np.nan, p), np.where(is_withheld, np.nan, q), follows)
 
 
-def _numeric_p(candidates: Candidates, columns: np.ndarray) -> np.ndarray:
-    """Two views, combined: some segment shows an effect; or all together show a weak one of the same sign."""
-    n_times = candidates.blocks.n_times
-    kernel = partial(_numeric_block, chosen=candidates.spread(_MOST_SEGMENTS), n_times=n_times)
-    results = [result for result in candidates.blocks.map_blocks(kernel, candidates.features[columns]) if len(result)]
-    each = dependence.combine_p(np.concatenate([result[n_times:] for result in results]))
-    if np.count_nonzero(candidates.segment_rows) == 1:
-        return each
-    together = dependence.mean_p(reduce(np.add, (result[:n_times] for result in results)))
-    return dependence.combine_p(np.stack([each, together]))
+def _series(block: Block, chosen: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+    """Each chosen segment's number, and its rows that have a target: their places, the features and the target."""
+    for segment in np.flatnonzero(chosen[block.segments]):
+        start, stop = block.offsets[segment : segment + 2]
+        rows = start + np.flatnonzero(np.isfinite(block.target[start:stop]))
+        if len(rows) >= MIN_ROWS:
+            yield segment, rows, block.values[:, start:stop][block.raw][:, rows - start], block.target[rows]
 
 
-def _numeric_block(block: Block, chosen: np.ndarray, n_times: int) -> np.ndarray:
-    """Rows: the summed terms at each time, then each segment's p-value."""
-    wanted = chosen[block.segments]
-    if not wanted.any():
+def _innovations_block(block: Block, chosen: np.ndarray, n_times: int) -> np.ndarray:
+    """Rows: the terms' variance, and their squares; the terms at each time; then each segment's p-value."""
+    if not chosen[block.segments].any():
         return np.empty((0, len(block.raw)))
-    target = block.target.copy()
-    target[block.offsets[0] : block.offsets[-1]][~np.repeat(wanted, np.diff(block.offsets))] = np.nan
-    r, rows, terms = whitened_correlations(block.values, block.raw, target, block.offsets, block.times, n_times)
-    return np.concatenate([terms, dependence.correlation_p(r[:, wanted], rows[:, wanted])])
+    sums, p = np.zeros((n_times + 2, len(block.raw))), np.full((len(block.segments), len(block.raw)), np.nan)
+    for segment, rows, x, y in _series(block, chosen):
+        u, v = innovations(y), np.array([innovations(row) for row in x])
+        v[~dependence.has_enough_events(v) | np.array([_is_fixed(row) for row in x])] = 0
+        terms, variance = u * v, dependence.product_variance(u, v)
+        p[segment] = dependence.sum_p(terms, variance)
+        sums[:2] += variance, (terms**2).sum(axis=1)
+        sums[2 + block.times[rows]] += terms.T
+    return np.concatenate([sums, p])
 
 
-def _category_block(block: Block, chosen: np.ndarray) -> np.ndarray:
-    p = np.full((len(block.segments), len(block.raw)), np.nan)
-    for segment in np.flatnonzero(chosen[block.segments]):
-        span = slice(*block.offsets[segment : segment + 2])
-        p[segment] = [dependence.labels_p(block.values[row, span], block.target[span]) for row in block.raw]
-    return p
+def _is_fixed(x: np.ndarray) -> bool:
+    """Whether it repeats exactly, as a calendar's features do, though too slowly for a filter to notice."""
+    changes = np.flatnonzero(np.diff(x))
+    period = (
+        next((lag for lag in changes[1:12] - changes[0] if np.array_equal(x[lag:], x[:-lag])), None)
+        if len(changes)
+        else None
+    )
+    return period is not None and 2 * period <= len(x)
 
 
-def _echo_block(block: Block, chosen: np.ndarray) -> np.ndarray:
-    z = np.full((len(block.segments), len(block.raw)), np.nan)
-    for segment in np.flatnonzero(chosen[block.segments]):
-        span = slice(*block.offsets[segment : segment + 2])
-        known = np.flatnonzero(np.isfinite(block.target[span]))
-        span = slice(span.start + known[0], span.start + known[-1] + 1)
-        z[segment] = dependence.echo_of_target(block.values[block.raw, span], block.target[span])
-    return z
+def _one_by_one_block(block: Block, chosen: np.ndarray) -> np.ndarray:
+    """Layers: the p-value of a feature without innovations; how far it follows the target; the p-value of plain r."""
+    out = np.full((3, len(block.segments), len(block.raw)), np.nan)
+    for segment, _, x, y in _series(block, chosen):
+        v = np.array([innovations(row) for row in x])
+        out[1, segment] = dependence.delayed_z(innovations(y), v)
+        for at, row in enumerate(x):
+            own, target = row[np.isfinite(row)], y[np.isfinite(row)]
+            if block.categories[at]:
+                out[0, segment, at] = dependence.labels_p(own, target)
+            elif len(own) >= MIN_ROWS and (not v[at].any() or _is_fixed(row)):
+                out[0, segment, at] = dependence.wave_p(own, target)
+            elif len(own) >= MIN_ROWS:
+                out[2, segment, at] = dependence.correlation_p(own, target)
+                # A rolling extreme moves too seldom to be traced, but it takes the target's very values.
+                distinct = np.unique(own)
+                if len(distinct) > 4 and len(np.unique(y)) > 0.9 * len(y) and np.isin(distinct, y).mean() > 0.8:
+                    out[1, segment, at] = np.inf
+    return out

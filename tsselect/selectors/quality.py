@@ -6,18 +6,36 @@ from typing import ClassVar
 import numpy as np
 
 from tsselect._utils.checks import check_number
+from tsselect._utils.docs import documented
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.base import Selector
 from tsselect.selectors.column_faults import MAX_DOMINANCE, MAX_MISSING, Quality
 from tsselect.selectors.ranking import Ranking, all_but
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class QualitySelector(Selector):
-    """Drop constant, nearly constant, mostly missing and duplicate columns. It needs no target.
+    """Drop constant, nearly constant, mostly missing and duplicate columns. The target plays no part.
 
-    A column is nearly constant if one value fills over `max_dominance` of it, unless it is a flag.
-    `min_variance` also drops, flags included, whatever varies no more than that.
+    Parameters
+    ----------
+    max_missing : float, default 0.5
+        The largest share of missing values.
+    max_dominance : float, default 0.995
+        The largest share that one value may fill, unless the column is a flag.
+    min_variance : float, default 0
+        Whatever varies no more than this goes, flags included.
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.QualitySelector().fit(X.assign(twin=X["noise"])).selection_.reasons["twin"]
+    'duplicate of noise'
     """
 
     _needs_target: ClassVar[bool] = False

@@ -6,14 +6,32 @@ from typing import ClassVar
 import numpy as np
 
 from tsselect._utils.checks import check_count
+from tsselect._utils.docs import documented
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.base import TOP_K, Selector
 from tsselect.selectors.ranking import Ranking, best_first
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class RandomSelector(Selector):
-    """Keep `top_k` features at random: the control arm that a real method must beat."""
+    """Keep features at random: the control arm that a real method must beat.
+
+    Parameters
+    ----------
+    {top_k}
+    {random_state}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.RandomSelector(2).fit_transform(X).shape[1]
+    2
+    """
 
     _needs_target: ClassVar[bool] = False
 

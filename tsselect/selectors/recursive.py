@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsselect._utils.checks import check_number
+from tsselect._utils.docs import documented
 from tsselect._utils.threads import model_map, thread_count
 from tsselect.models.design import Design
 from tsselect.models.estimators import check_model, design_options, fit_model
@@ -15,12 +16,29 @@ from tsselect.selectors.ranking import Ranking
 from tsselect.selectors.validated import ValidatedSelector, with_forced
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class RecursiveSelector(ValidatedSelector):
-    """Refit and drop the `step` least important features (below 1: that share of those left) until `top_k` remain.
+    """Refit a model and drop its least important features, again and again.
 
-    Without `top_k`, the elimination is first run inside each fold, and the size with the least mean absolute error
-    on the later blocks is used.
+    Parameters
+    ----------
+    top_k : int, optional
+        Where to stop. Without it, at the size with the least error when the same is done inside each fold.
+    {model}
+    step : float, default 0.25
+        How many features go each time; below 1, that share of those that are left.
+    {validation_parameters}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.RecursiveSelector(2).fit(X, y).selection_.features
+    ['promotion', 'weekend']
     """
 
     top_k: int | None = None

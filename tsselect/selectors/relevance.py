@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsselect._utils.checks import check_count, check_number
+from tsselect._utils.docs import documented
 from tsselect.kernels.aggregation import aggregate, aggregation_mode
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.table import Relevance
@@ -14,12 +15,32 @@ from tsselect.selectors.ranking import Ranking, all_but, best_first
 from tsselect.selectors.with_table import TableSelector
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class RelevanceSelector(TableSelector):
     """Keep the features that meet every limit given; with none given, the best 20.
 
-    `threshold` is in the table's own unit and direction. `fdr` drops the features that `significance` finds
-    not significant at that false-discovery rate, and never one that it could not test.
+    Parameters
+    ----------
+    top_k : int, optional
+        The most features to keep.
+    threshold : float, optional
+        In the table's own unit and direction.
+    fdr : float, optional
+        Drop what `significance` finds not significant at this false-discovery rate; never what it could not test.
+    relevance_aggregation_mode : {"mean", "median", "min", "max"}, default "mean"
+        How the segments' values become one.
+    {table_parameters}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.RelevanceSelector(fdr=0.01).fit(X, y).selection_.features
+    ['promotion', 'weekend']
     """
 
     relevance_table: Any = None
@@ -50,7 +71,7 @@ class RelevanceSelector(TableSelector):
         if self.fdr is not None:
             from tsselect.selectors.p_values import assess
 
-            q = assess(candidates, self.fdr).q
+            q = assess(candidates).q
             reasons |= {at: f"not significant (q = {q[at]:.2g})" for at in np.flatnonzero(q > self.fdr).tolist()}
             untested = set(np.flatnonzero(np.isnan(q)).tolist())
         top_k = TOP_K if (self.top_k, self.threshold, self.fdr) == (None, None, None) else self.top_k

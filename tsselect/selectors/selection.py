@@ -21,7 +21,30 @@ _RENAMED_SINCE_0_1 = {"strength": "segment_scores", "strength_unit": "segment_un
 
 @dataclass(eq=False, repr=False)
 class Selection:
-    """Holds only lists, dicts and arrays, so that a saved one does not depend on the version of pandas."""
+    """The result of every selector: what was kept, and why.
+
+    It holds only lists, dicts and arrays, so that a saved one does not depend on the version of pandas.
+
+    Attributes
+    ----------
+    features : list of str
+        The picks, in order.
+    passed_through : list of str
+        What stayed without competing: columns that tell segments apart, and those outside `features_to_use`.
+    candidates : list of str
+        The features that could be judged.
+    note : str
+        The method's remark.
+    stand_ins : dict
+        For each pick of `AutoSelector`, the dropped features that are nearly the same.
+    blank_values : dict
+        For the features whose blanks were read as "off", the value that they took.
+
+    Examples
+    --------
+    >>> tsselect.MRMRSelector(2).fit(X, y).selection_.to_frame()["selected"].to_dict()
+    {'promotion': True, 'weekend': True, 'noise': False}
+    """
 
     method: str
     features: list[str]  # in pick order
@@ -70,6 +93,7 @@ class Selection:
 
     @property
     def kept(self) -> list[str]:
+        """The picks, then what passed through."""
         return [*self.features, *self.passed_through]
 
     @property
@@ -105,7 +129,13 @@ class Selection:
         return frame
 
     def plot(self, kind: str | None = None) -> "Figure":
-        """Draw `"scores"`, `"heatmap"` or, where the method has one, its `"path"`, `"validation"` or `"weights"`."""
+        """Draw how the features were chosen.
+
+        Parameters
+        ----------
+        kind : str, optional
+            "scores", "heatmap" or, by default where the method has one, its "path", "validation" or "weights".
+        """
         from tsselect.report import selection_plots
 
         needs = {"path": "redundancy", "weights": "weight", "validation": "error"}
@@ -125,7 +155,13 @@ class Selection:
         return selection_plots.pick_path(self.path, self.unit)
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The versioned text that `FixedSelector.load` reads, also written to `path` if given."""
+        """The versioned text that `FixedSelector.load` reads.
+
+        Parameters
+        ----------
+        path : path, optional
+            A file to write it to as well.
+        """
         details = self.to_frame().reset_index().astype(object)
         document = {
             "format": FILE_FORMAT,
@@ -141,7 +177,13 @@ class Selection:
         return write_text(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n", path)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The report as one self-contained page, also written to `path` if given."""
+        """The report as one self-contained page.
+
+        Parameters
+        ----------
+        path : path, optional
+            A file to write it to as well.
+        """
         from tsselect.selectors.page import selection_page
 
         return write_text(selection_page(self), path)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsselect._utils.checks import check_choice, check_number
+from tsselect._utils.docs import documented
 from tsselect._utils.threads import model_map
 from tsselect.kernels.least_squares import Adding, Removing
 from tsselect.models.estimators import check_model, design_options, fit_model
@@ -16,12 +17,32 @@ from tsselect.selectors.ranking import Ranking, best_first
 from tsselect.selectors.validated import ValidatedSelector
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class SequentialSelector(ValidatedSelector):
-    """Add (`"forward"`) or remove (`"backward"`) the feature that gives the least squared error on later blocks.
+    """Add or remove, one at a time, the feature that gives the least squared error on later blocks of time.
 
-    It stops at `top_k`, or without one when a feature is worth less (or more) than `tol` of the error.
-    The default model is least squares, updated rather than refitted; `model` can be any regressor.
+    Parameters
+    ----------
+    direction : {"forward", "backward"}, default "forward"
+        Whether to start from no features or from all.
+    top_k : int, optional
+        Where to stop. Without it, `tol` decides.
+    model : regressor, optional
+        By default least squares, which is updated rather than refitted.
+    tol : float, default 0.005
+        The share of the error that a feature must be worth.
+    {validation_parameters}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.SequentialSelector(top_k=2).fit(X, y).selection_.features
+    ['promotion', 'weekend']
     """
 
     direction: str = "forward"

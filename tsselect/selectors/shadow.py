@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsselect._utils.checks import check_count, check_number
+from tsselect._utils.docs import documented
 from tsselect._utils.threads import model_map, thread_count
 from tsselect.models.design import Design
 from tsselect.models.estimators import check_model, design_options, fit_model
@@ -17,12 +18,33 @@ _LEAST_SHADOWS = 30
 _PIECES = 8
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class ShadowSelector(Selector):
-    """Keep the features that are more important than every shadow in at least `min_wins` of `n_rounds` models.
+    """Keep the features that are more important than every shadow, which may be none.
 
     A shadow is a feature rebuilt from long pieces of itself taken at random places. That keeps its autocorrelation,
     which shuffling would lose, and breaks a seasonal phase, which shifting would keep.
+
+    Parameters
+    ----------
+    {model}
+    n_rounds : int, default 10
+        How many models to fit, each with new shadows.
+    min_wins : float, default 0.9
+        The share of those that a feature must win.
+    {max_rows}
+    {random_state}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.ShadowSelector().fit(X, y).selection_.features
+    ['promotion', 'weekend']
     """
 
     model: Any = None

@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from tsselect._utils.checks import check_count
+from tsselect._utils.docs import documented
 from tsselect.models.booster import column_share
 from tsselect.models.design import MAX_ROWS
 from tsselect.models.estimators import check_model, design_options, fit_model
@@ -13,12 +14,27 @@ from tsselect.selectors.ranking import Ranking, best_first
 from tsselect.selectors.redundancy import copies_last
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class TreeSelector(Selector):
-    """Keep the `top_k` most important features of one model fitted to all segments, each standardised.
+    """Keep the most important features of one model fitted to all segments, each standardised.
 
-    `model` is None (a small LightGBM), "catboost", "random_forest" or a regressor, which is cloned.
-    Beyond `max_rows` rows, the model sees a seeded sample.
+    Parameters
+    ----------
+    {top_k}
+    {model}
+    {max_rows}
+    {random_state}
+    {selector_parameters}
+
+    Attributes
+    ----------
+    {selector_attributes}
+
+    Examples
+    --------
+    >>> tsselect.TreeSelector(2).fit(X, y).selection_.features
+    ['promotion', 'weekend']
     """
 
     top_k: int = TOP_K

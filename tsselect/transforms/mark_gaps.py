@@ -14,6 +14,13 @@ class MarkGapsTransform(PlainConfig, IrreversibleTransform):
 
     Numbers get -1e30, which a tree model splits off as CatBoost does NaN; categories get their commonest label.
     Use it last, and with tree models only.
+
+    Examples
+    --------
+    >>> from etna.transforms import LagTransform
+    >>> ts.fit_transform([LagTransform("target", [7], "lag"), tsselect.MarkGapsTransform()])
+    >>> bool(ts.to_pandas().notna().all(axis=None))
+    True
     """
 
     def __init__(self) -> None:

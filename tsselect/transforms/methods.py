@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from etna.distributions import BaseDistribution, CategoricalDistribution
 
+from tsselect._utils.docs import documented
 from tsselect._utils.names import FeatureNames
 from tsselect.kernels.aggregation import MODES
 from tsselect.models.estimators import NAMED_MODELS, named_model
@@ -40,9 +41,28 @@ class MethodTransform(SelectingTransform):
         return top_k_range(self.top_k)
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class TreeFeatureSelectionTransform(MethodTransform):
-    """Keep the `top_k` most important features of one model of all segments. See `TreeSelector`."""
+    """`TreeSelector` as an ETNA transform: the most important features of one model of all segments.
+
+    Parameters
+    ----------
+    {model}
+    {top_k}
+    {max_rows}
+    {random_state}
+    {transform_parameters}
+
+    Attributes
+    ----------
+    {transform_attributes}
+
+    Examples
+    --------
+    >>> tsselect.TreeFeatureSelectionTransform(top_k=2).fit_transform(ts).features
+    ['promotion', 'target', 'weekend']
+    """
 
     _selector_class: ClassVar[type[Selector]] = TreeSelector
 
@@ -57,9 +77,27 @@ class TreeFeatureSelectionTransform(MethodTransform):
         return {"model": CategoricalDistribution([None, *NAMED_MODELS]), **super().params_to_tune()}
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class GaleShapleyFeatureSelectionTransform(MethodTransform):
-    """Keep `top_k` features by matching them to segments. See `GaleShapleySelector`."""
+    """`GaleShapleySelector` as an ETNA transform: features matched to segments.
+
+    Parameters
+    ----------
+    {table_parameters}
+    {top_k}
+    {use_rank}
+    {transform_parameters}
+
+    Attributes
+    ----------
+    {transform_attributes}
+
+    Examples
+    --------
+    >>> tsselect.GaleShapleyFeatureSelectionTransform(top_k=2).fit_transform(ts).features
+    ['promotion', 'target', 'weekend']
+    """
 
     _selector_class: ClassVar[type[Selector]] = GaleShapleySelector
 
@@ -75,9 +113,27 @@ class GaleShapleyFeatureSelectionTransform(MethodTransform):
         return {**super().params_to_tune(), "use_rank": CategoricalDistribution([False, True])}
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class MRMRFeatureSelectionTransform(MethodTransform):
-    """Keep `top_k` features that are relevant and unlike each other. See `MRMRSelector`."""
+    """`MRMRSelector` as an ETNA transform: features that are relevant and unlike each other.
+
+    Parameters
+    ----------
+    {table_parameters}
+    {top_k}
+    {mrmr_parameters}
+    {transform_parameters}
+
+    Attributes
+    ----------
+    {transform_attributes}
+
+    Examples
+    --------
+    >>> tsselect.MRMRFeatureSelectionTransform(top_k=2).fit_transform(ts).features
+    ['promotion', 'target', 'weekend']
+    """
 
     _selector_class: ClassVar[type[Selector]] = MRMRSelector
 
@@ -102,9 +158,25 @@ class MRMRFeatureSelectionTransform(MethodTransform):
         }
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class AutoFeatureSelectionTransform(MethodTransform):
-    """Choose the features and their number by validation on later blocks of time. See `AutoSelector`."""
+    """`AutoSelector` as an ETNA transform: the features and their number, by validation in time.
+
+    Parameters
+    ----------
+    {auto_parameters}
+    {transform_parameters}
+
+    Attributes
+    ----------
+    {transform_attributes}
+
+    Examples
+    --------
+    >>> tsselect.AutoFeatureSelectionTransform(7, top_k=2).fit_transform(ts).features
+    ['promotion', 'target', 'weekend']
+    """
 
     _selector_class: ClassVar[type[Selector]] = AutoSelector
 

@@ -8,6 +8,7 @@ from etna.datasets import TSDataset
 from etna.distributions import BaseDistribution, FloatDistribution
 
 from tsselect._utils.checks import check_count
+from tsselect._utils.docs import documented
 from tsselect._utils.names import FeatureNames, listed
 from tsselect._utils.threads import thread_count
 from tsselect._utils.warn import warn
@@ -21,12 +22,34 @@ from tsselect.transforms.roles import assign_roles, normalise_names
 from tsselect.transforms.selection import top_k_range
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class PCATransform(DroppingTransform):
-    """Replace numeric features by their first components, `pca_0`, `pca_1`, ..., fitted on all segments together.
+    """Replace numeric features by their first components, fitted on all segments together.
 
-    `n_components` is a count, or a share of the variance between 0 and 1. Categories and segment codes pass through.
-    The components are known in advance if all their inputs are.
+    Categories and columns that only tell segments apart pass through. The components are known in advance if all their
+    inputs are.
+
+    Parameters
+    ----------
+    n_components : int or float
+        A count, or a share of the variance between 0 and 1.
+    {features_to_use}
+    standardize : bool, default True
+        Whether each feature is first divided by its deviation.
+    out_column : str, default "pca"
+        The components are called this, then `_0`, `_1` and so on.
+    {return_features}
+
+    Attributes
+    ----------
+    explained_variance_ratio_ : ndarray
+        Each component's share.
+
+    Examples
+    --------
+    >>> tsselect.PCATransform(2).fit_transform(ts).features
+    ['pca_0', 'pca_1', 'target']
     """
 
     n_components: int | float

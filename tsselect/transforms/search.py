@@ -9,6 +9,7 @@ import pandas as pd
 from etna.datasets import TSDataset
 from etna.distributions import BaseDistribution, IntDistribution
 
+from tsselect._utils.docs import documented
 from tsselect._utils.names import as_names, listed, require_names
 from tsselect._utils.warn import warn
 from tsselect.features.origins import every_row, horizon_rows, require_known
@@ -23,6 +24,7 @@ from tsselect.transforms.dropping import DroppingTransform
 from tsselect.transforms.roles import require_named_regressors
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class FeatureSearchTransform(DroppingTransform):
     """Replace the dataset's columns by the features that a search finds. With a model, it is a whole pipeline.

@@ -6,6 +6,7 @@ from typing import Any
 from etna.datasets import TSDataset
 from etna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
+from tsselect._utils.docs import documented
 from tsselect._utils.names import FeatureNames, as_names
 from tsselect._utils.threads import thread_count
 from tsselect.features.plan import LEVEL, SIZE
@@ -108,9 +109,27 @@ def top_k_range(top_k: Any, name: str = "top_k") -> dict[str, BaseDistribution]:
     return {name: IntDistribution(low=1, high=int(top_k or _USUAL_MOST))}
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class FeatureSelectionTransform(SelectingTransform):
-    """Put any of tsselect's selectors into an ETNA pipeline. The selector itself is never changed."""
+    """Put any of tsselect's selectors into an ETNA pipeline.
+
+    Parameters
+    ----------
+    selector : Selector
+        It is never changed.
+    {features_to_use}
+    {return_features}
+
+    Attributes
+    ----------
+    {transform_attributes}
+
+    Examples
+    --------
+    >>> tsselect.FeatureSelectionTransform(tsselect.SequentialSelector(top_k=2)).fit_transform(ts).features
+    ['promotion', 'target', 'weekend']
+    """
 
     selector: Selector
     features_to_use: FeatureNames = "all"

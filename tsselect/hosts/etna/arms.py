@@ -20,7 +20,7 @@ from tsselect.backtest.data import Data
 from tsselect.backtest.hosts import ArmResult, Host
 from tsselect.features.plan import FeaturePlan
 from tsselect.hosts.etna.datasets import grid_dataset
-from tsselect.hosts.etna.lookahead import reach_of_features
+from tsselect.hosts.etna.lookahead import reach_of_features, steps_at_once
 from tsselect.hosts.etna.steps import DropColumns, ModelInputs, ScrambledTarget, SharedSteps, Steps
 from tsselect.panel.grid import Grid
 from tsselect.panel.wide import TARGET, dataset_features, dataset_grid
@@ -91,7 +91,7 @@ class ArmsHost(Host):
             return fold
         shared, unusable = SharedSteps(deepcopy(list(pipeline.transforms)), train.features), []
         if type(pipeline) in (Pipeline, AutoRegressivePipeline):  # others may change the data before their transforms
-            steps = min(getattr(pipeline, "step", pipeline.horizon), pipeline.horizon)
+            steps = steps_at_once(pipeline)
             shared.record(train, steps)
             unusable = _short_lags(pipeline.transforms, train, shared.recordings[-1].result, steps)
         return Fold(train, shared, unusable, is_last)
@@ -128,7 +128,7 @@ def _short_lags(transforms: Sequence[Any], train: TSDataset, future: TSDataset, 
     last = future.to_pandas().iloc[-1].drop(TARGET, level="feature")
     is_void = (last.isna() | (last.astype(object) == 0)).groupby(level="feature").all()  # an empty window gives 0
     suspects = set(is_void.index[is_void]) & set(dataset_features(future)) - set(train.features)
-    return sorted(suspects & reach_of_features(transforms, train, steps, refit=False).keys()) if suspects else []
+    return sorted(suspects & reach_of_features(transforms, train, steps).keys()) if suspects else []
 
 
 def _with_steps(forecaster: Any, steps: list[Transform]) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from etna.datasets import TSDataset
 
+from tsselect._utils.docs import documented
 from tsselect._utils.names import listed
 from tsselect.backtest.data import read_data
 from tsselect.files.flights import flights
@@ -18,6 +19,7 @@ _MISSING_LABEL = "(missing)"
 _MOST_STEPS_AHEAD = 1_000
 
 
+@documented
 def to_tsdataset(
     data: Any,
     freq: str | None = None,

@@ -8,44 +8,49 @@ import numpy as np
 import pandas as pd
 from etna.datasets import TSDataset
 
-from tsselect.features.plan import LEVEL, SIZE
 from tsselect.panel.wide import TARGET, dataset_features, dataset_grid
-from tsselect.transforms.dropping import DroppingTransform
 from tsselect.transforms.search import FeatureSearchTransform
+from tsselect.transforms.selection import SelectingTransform
 
 _SEGMENTS = 4
 
 
-def reach_of_features(transforms: Sequence[Any], ts: TSDataset, horizon: int, refit: bool) -> dict[str, int | None]:
-    """For each feature that moves, how many steps before its own time it reads the target, at the least.
+def steps_at_once(pipeline: Any) -> int:
+    return min(getattr(pipeline, "step", pipeline.horizon), pipeline.horizon)
 
-    That is negative if it reads ahead. With `refit`, it is None for one that moves only when the transforms are
-    fitted again, as an encoding of the whole series does. Our own transforms only choose, so they are left out.
-    """
-    stop = next((at for at, step in enumerate(transforms) if isinstance(step, FeatureSearchTransform)), None)
-    steps = [step for step in transforms[:stop] if not isinstance(step, DroppingTransform)]
-    if not steps:
-        return {}
-    ts = ts if ts.has_hierarchy() else _few_segments(ts)
+
+def featured(transforms: Sequence[Any], ts: TSDataset) -> TSDataset:
+    """The dataset's own target, beside every regressor that the transforms make."""
+    built = deepcopy(ts)
+    built.fit_transform(_feature_steps(transforms))
+    built.drop_features([name for name in dataset_features(built) if name not in built.regressors])
+    built.update_features_from_pandas(ts.to_pandas(features=[TARGET]))
+    return built
+
+
+def reach_of_features(transforms: Sequence[Any], ts: TSDataset, horizon: int) -> dict[str, int]:
+    """For each feature that moves, the fewest steps before its own time that it reads the target; negative if ahead."""
+    steps = _feature_steps(transforms)
+    # A sample of the segments is enough, unless some step names them.
+    is_plain = not ts.has_hierarchy() and all(type(step).__module__.startswith("etna.") for step in steps)
+    ts = _few_segments(ts) if is_plain else deepcopy(ts)
     end = dataset_grid(ts, []).end
-    origin = end - horizon
-
-    def features(data: TSDataset, fitted: list[Any] | None) -> tuple[dict[str, np.ndarray], list[Any]]:
-        data, own = deepcopy(data), fitted or deepcopy(steps)
-        data.transform(own) if fitted else data.fit_transform(own)
-        names = [name for name in dataset_features(data) if name not in (LEVEL, SIZE)]
-        grid = dataset_grid(data, names)
-        return {name: grid.window(0, end + 1, name) for name in grid.inputs}, own
-
-    before, fitted = features(ts, None)
+    origin, found = end - horizon, {}
     changed = _with_other_targets(ts, origin)
-    found: dict[str, int | None] = {}
-    for own in (fitted, None)[: 1 + refit]:
-        for name, values in features(changed, own)[0].items():
-            moved = np.flatnonzero(~np.isclose(values, before.get(name, values), 1e-7, 0, equal_nan=True).all(axis=1))
-            if len(moved) and name not in found:
-                found[name] = int(moved[0]) - origin - 1 if own else None
+    ts.fit_transform(steps)
+    changed.transform(steps)
+    before, after = (dataset_grid(data, dataset_features(data)) for data in (ts, changed))
+    for name in after.inputs:
+        is_same = np.isclose(*(grid.window(0, end + 1, name) for grid in (before, after)), 1e-7, 0, equal_nan=True)
+        if len(moved := np.flatnonzero(~is_same.all(axis=1))):
+            found[name] = int(moved[0]) - origin - 1
     return found
+
+
+def _feature_steps(transforms: Sequence[Any]) -> list[Any]:
+    """Copies of all that come before a search, but for our selections, which would hide what they drop."""
+    stop = next((at for at, step in enumerate(transforms) if isinstance(step, FeatureSearchTransform)), None)
+    return deepcopy([step for step in transforms[:stop] if not isinstance(step, SelectingTransform)])
 
 
 def _few_segments(ts: TSDataset) -> TSDataset:

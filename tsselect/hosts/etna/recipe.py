@@ -31,10 +31,32 @@ def candidate_transforms(
     past_only: Sequence[str] = (),
     holidays: Sequence[str] = (),
 ) -> list[Transform]:
-    """Build ETNA transforms whose every output is known `horizon` steps ahead.
+    """The usual recipe, as ETNA transforms: about 100 lags, windows and calendar features, all known a horizon ahead.
 
-    `history` is the number of timestamps in the shortest training set; it bounds lags and windows.
-    `past_only` columns are replaced by their lags. `holidays` are country codes.
+    `FeatureSearchTransform` writes better features. These are for comparing selectors, and for building on by hand.
+
+    Parameters
+    ----------
+    freq : str or None
+        The dataset's frequency; None for integer time.
+    horizon : int
+        The steps to forecast.
+    history : int
+        The timestamps in the shortest training set. It bounds lags and windows.
+    past_only : list of str, default ()
+        Columns to replace by their lags.
+    holidays : list of str, default ()
+        Country codes.
+
+    Returns
+    -------
+    list of transforms
+
+    Examples
+    --------
+    >>> ts.fit_transform(tsselect.candidate_transforms("D", horizon=7, history=120))
+    >>> len(ts.regressors) > 80
+    True
     """
     if history < 2 * horizon:
         raise ValueError(f"A horizon of {horizon} needs at least {2 * horizon} training timestamps; got {history}.")

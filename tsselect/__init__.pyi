@@ -1,0 +1,59 @@
+# The one list of public names. Editors read it as it is, and `__init__.py` loads each name from it on first use.
+
+from tsselect._utils.warn import TSSelectWarning as TSSelectWarning
+from tsselect.analysis.input_plots import plot_inputs as plot_inputs
+from tsselect.analysis.input_value import input_value as input_value
+from tsselect.analysis.leaks.search import find_leaks as find_leaks
+from tsselect.analysis.profile import plot_correlation as plot_correlation
+from tsselect.analysis.profile import profile as profile
+from tsselect.analysis.relevance_plot import plot_feature_relevance as plot_feature_relevance
+from tsselect.analysis.significance import significance as significance
+from tsselect.backtest.compare import compare as compare
+from tsselect.backtest.comparison import Comparison as Comparison
+from tsselect.backtest.prune import prune as prune
+from tsselect.features.base import Feature as Feature
+from tsselect.features.base import Unit as Unit
+from tsselect.features.plan import FeaturePlan as FeaturePlan
+from tsselect.files.reading import read_table as read_table
+from tsselect.hosts.etna.datasets import load_flights as load_flights
+from tsselect.hosts.etna.datasets import to_tsdataset as to_tsdataset
+from tsselect.hosts.etna.recipe import candidate_transforms as candidate_transforms
+from tsselect.relevance.candidates import Candidates as Candidates
+from tsselect.relevance.linear import CorrelationRelevanceTable as CorrelationRelevanceTable
+from tsselect.relevance.linear import FStatisticRelevanceTable as FStatisticRelevanceTable
+from tsselect.relevance.model import ModelRelevanceTable as ModelRelevanceTable
+from tsselect.relevance.mutual_info import MutualInfoRelevanceTable as MutualInfoRelevanceTable
+from tsselect.relevance.permutation import PermutationRelevanceTable as PermutationRelevanceTable
+from tsselect.relevance.rank_tests import StatisticsRelevanceTable as StatisticsRelevanceTable
+from tsselect.relevance.table import Relevance as Relevance
+from tsselect.relevance.table import RelevanceTable as RelevanceTable
+from tsselect.search.forecaster import DirectForecaster as DirectForecaster
+from tsselect.search.search import FeatureSearch as FeatureSearch
+from tsselect.selectors.auto import AutoSelector as AutoSelector
+from tsselect.selectors.base import Selector as Selector
+from tsselect.selectors.collinearity import CollinearitySelector as CollinearitySelector
+from tsselect.selectors.elastic_net import ElasticNetSelector as ElasticNetSelector
+from tsselect.selectors.fixed import FixedSelector as FixedSelector
+from tsselect.selectors.gale_shapley import GaleShapleySelector as GaleShapleySelector
+from tsselect.selectors.mrmr import MRMRSelector as MRMRSelector
+from tsselect.selectors.quality import QualitySelector as QualitySelector
+from tsselect.selectors.random import RandomSelector as RandomSelector
+from tsselect.selectors.ranking import Ranking as Ranking
+from tsselect.selectors.recursive import RecursiveSelector as RecursiveSelector
+from tsselect.selectors.relevance import RelevanceSelector as RelevanceSelector
+from tsselect.selectors.selection import Selection as Selection
+from tsselect.selectors.sequential import SequentialSelector as SequentialSelector
+from tsselect.selectors.shadow import ShadowSelector as ShadowSelector
+from tsselect.selectors.tree import TreeSelector as TreeSelector
+from tsselect.transforms.mark_gaps import MarkGapsTransform as MarkGapsTransform
+from tsselect.transforms.methods import AutoFeatureSelectionTransform as AutoFeatureSelectionTransform
+from tsselect.transforms.methods import GaleShapleyFeatureSelectionTransform as GaleShapleyFeatureSelectionTransform
+from tsselect.transforms.methods import MRMRFeatureSelectionTransform as MRMRFeatureSelectionTransform
+from tsselect.transforms.methods import TreeFeatureSelectionTransform as TreeFeatureSelectionTransform
+from tsselect.transforms.pca import PCATransform as PCATransform
+from tsselect.transforms.search import FeatureSearchTransform as FeatureSearchTransform
+from tsselect.transforms.selection import FeatureSelectionTransform as FeatureSelectionTransform
+from tsselect.transforms.sort_regressors import SortRegressorsTransform as SortRegressorsTransform
+
+__version__: str
+__all__: list[str]

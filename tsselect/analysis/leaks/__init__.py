@@ -1,0 +1,1 @@
+"""Features that know what a forecast cannot."""

@@ -1,0 +1,93 @@
+"""`tsselect forecast`."""
+
+import sys
+from argparse import Namespace
+
+import pandas as pd
+from tqdm import tqdm
+
+from tsselect.cli.series import Series, read_series
+from tsselect.cli.shared import print_json, print_lines, records, tell
+from tsselect.features.origins import future_rows
+from tsselect.features.partitions import Whole
+from tsselect.features.plan import FeaturePlan
+from tsselect.files.dates import parts_of_times, with_written_zone
+from tsselect.files.saving import check_outputs, save_table, write_csv
+from tsselect.search.forecaster import DirectForecaster, Forecast
+from tsselect.search.intervals import check_level
+
+
+def run(arguments: Namespace) -> None:
+    check_level(arguments.level)
+    check_outputs([arguments.file, arguments.plan], [arguments.save], table=arguments.output)
+    plan = None if arguments.plan is None else FeaturePlan.load(arguments.plan)
+    steps = arguments.horizon
+    if plan is not None:
+        if (steps or 0) > plan.horizon:
+            raise ValueError(
+                f"The plan was made for a horizon of {plan.horizon}. Leave out --horizon, or search again."
+            )
+        arguments.horizon = steps or plan.horizon
+    with tqdm(total=4, desc="reading", bar_format="{desc} {bar} {elapsed}", disable=None, leave=False) as bar:
+
+        def begin(stage: str) -> None:
+            bar.update()
+            bar.set_description_str(stage)
+
+        series = read_series(arguments, plan)
+        begin("searching")
+        if plan is None:
+            search = series.search(arguments)
+            plan = search.choose(search.pool(series.grid, series.table.keys))[0]
+        future_rows(series.grid, arguments.horizon, plan.known_inputs)  # a missing input is found before any fitting
+        begin("fitting")
+        forecaster = DirectForecaster(plan, level=arguments.level).fit_grid(plan, series.grid)
+        begin("forecasting")
+        work = Forecast(forecaster.model_, forecaster.intervals_, arguments.level or 0, arguments.horizon)
+        forecast = _with_own_keys(work(series.long, series.grid, Whole()), series)
+    if arguments.output:
+        save_table(forecast, arguments.output)
+    plan.to_json(arguments.save)
+    _show(forecast, plan, series, arguments)
+
+
+def _with_own_keys(forecast: pd.DataFrame, series: Series) -> pd.DataFrame:
+    table, keys = series.table, series.table.keys
+    if table.zoned_times is not None:
+        forecast[keys.time] = with_written_zone(forecast[keys.time], table.zoned_times)
+    if len(table.parts["timestamp"]) > 1:
+        forecast = pd.concat([parts_of_times(forecast.pop(keys.time), table.parts["timestamp"]), forecast], axis=1)
+    if len(table.parts["segment"]) > 1:
+        parts = table.frame.set_index(keys.segment)[table.parts["segment"]]
+        forecast = pd.concat([parts.loc[forecast.pop(keys.segment)].reset_index(drop=True), forecast], axis=1)
+    return forecast[
+        [
+            *(
+                name
+                for name in table.frame
+                if name in forecast and name in {*keys.names, *table.parts["timestamp"], *table.parts["segment"]}
+            ),
+            *forecast.columns.intersection(["forecast", "lower", "upper"]),
+        ]
+    ]
+
+
+def _show(forecast: pd.DataFrame, plan: FeaturePlan, series: Series, arguments: Namespace) -> None:
+    if arguments.json:
+        found = {"output": str(arguments.output)} if arguments.output else {"forecast": records(forecast, index=False)}
+        print_json(
+            {
+                "leaks": series.leaks.records,
+                "rows": len(forecast),
+                "features": plan.features,
+                "note": plan.note,
+                **found,
+            }
+        )
+    elif arguments.output:
+        print_lines([*series.leaks.sentences, *filter(None, [plan.note])])
+        print(f"Wrote {len(forecast):,} forecasts from {len(plan.features)} features to {arguments.output}")
+    else:
+        for sentence in series.leaks.sentences[:5]:
+            tell(sentence)
+        write_csv(forecast, sys.stdout)
