@@ -55,7 +55,9 @@ def scored_folds(folder, score, names=(), folds=None):
         ]
 
     tasks = [(name, fold) for name in names or catalog(folder) for fold in range(load(folder, name).n_folds)[:folds]]
-    found = pd.DataFrame([row for part in Parallel(-1, verbose=3)(delayed(rows)(*task) for task in tasks) for row in part])
+    found = pd.DataFrame(
+        [row for part in Parallel(-1, verbose=3)(delayed(rows)(*task) for task in tasks) for row in part]
+    )
     CACHE.mkdir(exist_ok=True)
     found.to_csv(CACHE / f"{Path(sys.argv[0]).stem}.csv", index=False)
     return found

@@ -9,7 +9,7 @@ matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-collect_ignore = [] if find_spec("etna") else ["with_etna"]
+collect_ignore_glob = [] if find_spec("etna") else ["transforms/*", "*/test_etna_*"]
 
 
 @pytest.fixture(autouse=True)

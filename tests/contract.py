@@ -34,11 +34,11 @@ OWN_K = {
     "fdr": lambda top_k: ts.RelevanceSelector(top_k=top_k, fdr=0.01),
     "shadow": lambda top_k: ts.ShadowSelector(n_rounds=4),
 }
-# These keep the signal among other things.
+# These do not rank by the target: two keep the signal among other things, and one draws its top_k.
 FILTERS = {
     "quality": lambda top_k: ts.QualitySelector(),
     "collinearity": lambda top_k: ts.CollinearitySelector(),
-    "random": lambda top_k: ts.RandomSelector(100),
+    "random": ts.RandomSelector,
 }
 SELECTORS = FIXED_K | OWN_K | FILTERS
 
@@ -110,6 +110,14 @@ CHANGES = {
     "a label for every row": lambda f: f.assign(a1=[f"id{row}" for row in range(len(f))]),
     "weekday as integers": lambda f: _weekday(f, lambda day: day.astype("category")),
     "weekday as strings": lambda f: _weekday(f, lambda day: day.map(dict(enumerate("mtwhfas")))),
+    "weekday as plain integers": lambda f: _weekday(f, lambda day: day),
+    "flag that is blank when off": lambda f: _with_effect(
+        f, pd.Series("X", f.index).where(f.s2 > 0.8), 8.0 * (f.s2 > 0.8)
+    ),
+    "discount on a few days": lambda f: _with_effect(f, (10 * f.s2).where(f.s2 > 1.4), 10 * f.s2 * (f.s2 > 1.4)),
+    "noise that starts late, as the level changes": lambda f: f.assign(
+        a1=(50 + f.a1).where(_day(f) >= 100), target=f.target + 8 * (_day(f) >= 100)
+    ),
     "flag": lambda f: _with_effect(f, (f.s2 > 0.8).astype(int), 8.0 * (f.s2 > 0.8)),
     "correlated signals": _correlated_signals,
 }
@@ -120,4 +128,7 @@ def changed(change):
 
 
 def assert_found_signal(name, features):
+    if name == "random":
+        assert len(set(features)) == 2
+        return
     assert set(features) >= SIGNAL if name in FILTERS or name == "shadow" else set(features) == SIGNAL

@@ -15,6 +15,7 @@ from tsselect.features.base import Feature as Feature
 from tsselect.features.base import Unit as Unit
 from tsselect.features.plan import FeaturePlan as FeaturePlan
 from tsselect.files.reading import read_table as read_table
+from tsselect.files.samples import make_sales as make_sales
 from tsselect.hosts.etna.datasets import load_flights as load_flights
 from tsselect.hosts.etna.datasets import to_tsdataset as to_tsdataset
 from tsselect.hosts.etna.recipe import candidate_transforms as candidate_transforms

@@ -13,6 +13,7 @@ class TSSelectWarning(UserWarning):
     Examples
     --------
     >>> import warnings
+    >>> import tsselect
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("ignore", tsselect.TSSelectWarning)
     """

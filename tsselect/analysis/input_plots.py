@@ -55,9 +55,11 @@ def plot_inputs(
 
     Examples
     --------
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> worth = tsselect.input_value(sales, tsselect.FeatureSearch(7, known_future=["promotion"]), n_folds=3)
     >>> len(tsselect.plot_inputs(worth, sales, "effects").axes)
-    2
+    3
     """
     from tsselect.report import input_plots
 

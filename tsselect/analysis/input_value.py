@@ -68,9 +68,11 @@ def input_value(
 
     Examples
     --------
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> worth = tsselect.input_value(sales, tsselect.FeatureSearch(7, known_future=["promotion"]), n_folds=4)
-    >>> worth.verdict.to_dict()
-    {'promotion': 'helps', 'temperature': 'no clear difference'}
+    >>> worth.verdict["promotion"]
+    'helps'
     """
     check_count(n_folds, "n_folds", least=3)
     host = host_of(forecaster, horizon or getattr(forecaster, "horizon", None))

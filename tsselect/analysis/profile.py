@@ -48,6 +48,8 @@ def profile(
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.profile(X)["type"].to_dict()
     {'noise': 'number', 'promotion': 'flag', 'weekend': 'flag'}
     """
@@ -106,6 +108,8 @@ def plot_correlation(
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> len(tsselect.plot_correlation(X).axes[0].get_yticklabels())
     3
     """

@@ -67,6 +67,8 @@ def plot_feature_relevance(
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> figure = tsselect.plot_feature_relevance(ts, tsselect.FStatisticRelevanceTable())
     >>> figure.axes[0].get_yticklabels()[0].get_text()
     'promotion'

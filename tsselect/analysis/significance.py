@@ -40,6 +40,8 @@ def significance(
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.significance(X, y)["verdict"].sort_index().tolist()
     ['not significant', 'significant', 'significant']
     """

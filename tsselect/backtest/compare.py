@@ -98,6 +98,8 @@ def compare(
 
     Examples
     --------
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> forecaster = tsselect.DirectForecaster(tsselect.FeatureSearch(7, known_future=["promotion"]))
     >>> found = tsselect.compare(forecaster, sales, {"mrmr": tsselect.MRMRSelector(5)}, n_folds=1, metrics=["MAE"])
     >>> list(found.summary.index)

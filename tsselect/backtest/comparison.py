@@ -40,6 +40,8 @@ class Comparison:
 
     Examples
     --------
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> found = tsselect.compare(tsselect.FeatureSearch(7, known_future=["promotion"]), sales, n_folds=1)
     >>> found.advice[:17]
     'Use all features.'

@@ -25,6 +25,8 @@ def prune(fitted_pipeline: Any) -> Any:
     >>> from etna.models import LinearMultiSegmentModel
     >>> from etna.pipeline import Pipeline
     >>> from etna.transforms import LagTransform
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> steps = [LagTransform("target", [7, 8, 9], "lag"), tsselect.TreeFeatureSelectionTransform(top_k=2)]
     >>> len(tsselect.prune(Pipeline(LinearMultiSegmentModel(), steps, 7).fit(ts)).transforms)
     1

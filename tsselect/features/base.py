@@ -17,7 +17,16 @@ _KINDS: dict[str, type["Feature"]] = {}
 
 
 class Unit(Enum):
-    """What a feature is measured in, which decides how it is set against the reference level."""
+    """What a feature is measured in, which decides how it is set against the reference level.
+
+    `LEVEL` is a value of the target, `CHANGE` a difference between two, and `OWN` anything else.
+
+    Examples
+    --------
+    >>> import tsselect
+    >>> [unit.name for unit in tsselect.Unit]
+    ['LEVEL', 'CHANGE', 'OWN']
+    """
 
     LEVEL = "a value of the target"
     CHANGE = "a difference between values of the target"
@@ -39,6 +48,8 @@ class Feature:
     Examples
     --------
     >>> from dataclasses import dataclass
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> @dataclass(frozen=True)
     ... class Momentum(tsselect.Feature):
     ...     back: int

@@ -56,6 +56,8 @@ class FeaturePlan:
     Examples
     --------
     >>> from sklearn.linear_model import Ridge
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> plan = tsselect.FeatureSearch(7, known_future=["promotion"]).fit(sales).plan_
     >>> train, future = plan.training_table(sales), plan.future_table(sales)
     >>> model = Ridge().fit(train[plan.features], train["target"])

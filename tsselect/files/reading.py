@@ -55,8 +55,11 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
 
     Examples
     --------
-    >>> _ = open("sales.csv", "w").write("Day;Sold\\n30.01.2024;1.200,5\\n31.01.2024;980\\n")
-    >>> tsselect.read_table("sales.csv", target="Sold")
+    >>> import pathlib, tempfile
+    >>> import tsselect
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "sales.csv")
+    >>> _ = path.write_text("Day;Sold\\n30.01.2024;1.200,5\\n31.01.2024;980\\n")
+    >>> tsselect.read_table(path, target="Sold")
        timestamp  target
     0 2024-01-30  1200.5
     1 2024-01-31   980.0

@@ -31,6 +31,8 @@ class Candidates:
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> class Strongest(tsselect.Selector):
     ...     def rank(self, candidates):
     ...         scores = abs(candidates.r).max(axis=0)

@@ -18,6 +18,8 @@ class FStatisticRelevanceTable(RelevanceTable):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RelevanceSelector(tsselect.FStatisticRelevanceTable(), top_k=1).fit(X, y).selection_.features
     ['promotion']
     """
@@ -41,6 +43,8 @@ class CorrelationRelevanceTable(RelevanceTable):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RelevanceSelector(tsselect.CorrelationRelevanceTable("pearson"), top_k=1).fit(X, y).selection_.features
     ['promotion']
     """

@@ -28,6 +28,8 @@ class ModelRelevanceTable(RelevanceTable):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RelevanceSelector(tsselect.ModelRelevanceTable(), top_k=1).fit(X, y).selection_.features
     ['promotion']
     """

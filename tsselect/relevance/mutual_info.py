@@ -13,6 +13,8 @@ class MutualInfoRelevanceTable(RelevanceTable):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RelevanceSelector(tsselect.MutualInfoRelevanceTable(), top_k=1).fit(X, y).selection_.features
     ['promotion']
     """

@@ -39,6 +39,8 @@ class PermutationRelevanceTable(RelevanceTable):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RelevanceSelector(tsselect.PermutationRelevanceTable(horizon=7), top_k=1).fit(X, y).selection_.features
     ['promotion']
     """

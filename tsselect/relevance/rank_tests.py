@@ -18,6 +18,8 @@ class StatisticsRelevanceTable(RelevanceTable):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RelevanceSelector(tsselect.StatisticsRelevanceTable(), threshold=1e-4).fit(X, y).transform(X).shape[1]
     2
     """

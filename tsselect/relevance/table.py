@@ -33,6 +33,8 @@ class Relevance:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import tsselect
     >>> r = np.array([[0.5, 0.25], [0.75, np.nan]])
     >>> tsselect.Relevance(r, r, "r").aggregate().tolist()
     [0.625, 0.125]
@@ -67,6 +69,9 @@ class RelevanceTable(BaseEstimator):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> class SignedTable(tsselect.RelevanceTable):
     ...     def measure(self, candidates):
     ...         return tsselect.Relevance(candidates.r, np.maximum(candidates.r, 0), "positive r")

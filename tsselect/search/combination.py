@@ -15,7 +15,7 @@ _ROUNDS = 4
 
 def fit_combination(
     features: Sequence[Feature],
-    values: np.ndarray,
+    values: Sequence[np.ndarray],
     base: Feature,
     level: np.ndarray,
     size: np.ndarray,
@@ -24,7 +24,10 @@ def fit_combination(
 ) -> Combination:
     """Weights that are not negative, for the departures of the `values` (features x rows) from the `level` of `base`."""
     forecasts = np.array([at for at, feature in enumerate(features) if feature.unit is Unit.LEVEL and feature != base])
-    x, y = np.nan_to_num((values[forecasts] - level) / size, posinf=0, neginf=0), (actual - level) / size
+    x, y = (
+        np.nan_to_num((np.array([values[at] for at in forecasts]) - level) / size, posinf=0, neginf=0),
+        (actual - level) / size,
+    )
     weights = _least_error(x, y, metric)
     chosen = np.argsort(-weights * abs(x).mean(axis=1), kind="stable")[: min(_MOST_PARTS, np.count_nonzero(weights))]
     weights = _least_error(x[chosen], y, metric) if len(chosen) else weights[:0]

@@ -45,6 +45,8 @@ class DirectForecaster(BaseEstimator):
 
     Examples
     --------
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> search = tsselect.FeatureSearch(horizon=7, known_future=["promotion"])
     >>> forecast = tsselect.DirectForecaster(search, level=80).fit(sales).predict(sales)
     >>> list(forecast.columns), len(forecast)

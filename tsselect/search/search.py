@@ -55,6 +55,8 @@ class FeatureSearch(BaseEstimator):
 
     Examples
     --------
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> search = tsselect.FeatureSearch(horizon=7, top_k=10, known_future=["promotion"], holidays=["US"]).fit(sales)
     >>> len(search.plan_.features) <= 10, search.plan_.inputs["known_future"]
     (True, ['promotion'])

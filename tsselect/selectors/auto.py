@@ -47,6 +47,8 @@ class AutoSelector(ValidatedSelector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.AutoSelector(horizon=7).fit(X, y).selection_.features[:2]
     ['promotion', 'weekend']
     """

@@ -52,6 +52,9 @@ class Selector(SelectorMixin, BaseEstimator):
     Examples
     --------
     >>> from dataclasses import dataclass
+    >>> import numpy as np
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> @dataclass(eq=False, repr=False)
     ... class WorstSegmentSelector(tsselect.Selector):
     ...     top_k: int = 1

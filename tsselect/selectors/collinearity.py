@@ -33,6 +33,8 @@ class CollinearitySelector(Selector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.CollinearitySelector().fit(X.assign(twin=2 * X["weekend"]), y).transform(X.assign(twin=0)).shape[1]
     3
     """

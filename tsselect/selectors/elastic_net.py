@@ -38,6 +38,8 @@ class ElasticNetSelector(ValidatedSelector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.ElasticNetSelector().fit(X, y).selection_.features
     ['promotion', 'weekend']
     """

@@ -36,6 +36,8 @@ class FixedSelector(Selector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.FixedSelector(["weekend"]).transform(X).columns.tolist()
     ['weekend']
     """

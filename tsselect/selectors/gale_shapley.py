@@ -35,6 +35,8 @@ class GaleShapleySelector(TableSelector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.GaleShapleySelector(2).fit(X, y).get_feature_names_out().tolist()
     ['promotion', 'weekend']
     """

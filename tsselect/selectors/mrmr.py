@@ -34,6 +34,8 @@ class MRMRSelector(TableSelector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.MRMRSelector(2).fit(X, y).selection_.features
     ['promotion', 'weekend']
     """

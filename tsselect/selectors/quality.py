@@ -34,6 +34,8 @@ class QualitySelector(Selector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.QualitySelector().fit(X.assign(twin=X["noise"])).selection_.reasons["twin"]
     'duplicate of noise'
     """

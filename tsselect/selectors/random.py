@@ -29,6 +29,8 @@ class RandomSelector(Selector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RandomSelector(2).fit_transform(X).shape[1]
     2
     """

@@ -36,6 +36,8 @@ class Ranking:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import tsselect
     >>> tsselect.Ranking(np.array([1]), np.array([0.1, 0.9]), "importance", "not the best").order
     array([1])
     """

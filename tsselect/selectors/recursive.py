@@ -37,6 +37,8 @@ class RecursiveSelector(ValidatedSelector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RecursiveSelector(2).fit(X, y).selection_.features
     ['promotion', 'weekend']
     """

@@ -39,6 +39,8 @@ class RelevanceSelector(TableSelector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.RelevanceSelector(fdr=0.01).fit(X, y).selection_.features
     ['promotion', 'weekend']
     """

@@ -42,6 +42,8 @@ class Selection:
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.MRMRSelector(2).fit(X, y).selection_.to_frame()["selected"].to_dict()
     {'promotion': True, 'weekend': True, 'noise': False}
     """

@@ -41,6 +41,8 @@ class SequentialSelector(ValidatedSelector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.SequentialSelector(top_k=2).fit(X, y).selection_.features
     ['promotion', 'weekend']
     """

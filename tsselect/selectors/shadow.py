@@ -43,6 +43,8 @@ class ShadowSelector(Selector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.ShadowSelector().fit(X, y).selection_.features
     ['promotion', 'weekend']
     """

@@ -33,6 +33,8 @@ class TreeSelector(Selector):
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> tsselect.TreeSelector(2).fit(X, y).selection_.features
     ['promotion', 'weekend']
     """

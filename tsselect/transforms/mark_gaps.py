@@ -18,6 +18,8 @@ class MarkGapsTransform(PlainConfig, IrreversibleTransform):
     Examples
     --------
     >>> from etna.transforms import LagTransform
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> ts.fit_transform([LagTransform("target", [7], "lag"), tsselect.MarkGapsTransform()])
     >>> bool(ts.to_pandas().notna().all(axis=None))
     True

@@ -60,6 +60,8 @@ class TreeFeatureSelectionTransform(MethodTransform):
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> tsselect.TreeFeatureSelectionTransform(top_k=2).fit_transform(ts).features
     ['promotion', 'target', 'weekend']
     """
@@ -95,6 +97,8 @@ class GaleShapleyFeatureSelectionTransform(MethodTransform):
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> tsselect.GaleShapleyFeatureSelectionTransform(top_k=2).fit_transform(ts).features
     ['promotion', 'target', 'weekend']
     """
@@ -131,6 +135,8 @@ class MRMRFeatureSelectionTransform(MethodTransform):
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> tsselect.MRMRFeatureSelectionTransform(top_k=2).fit_transform(ts).features
     ['promotion', 'target', 'weekend']
     """
@@ -174,6 +180,8 @@ class AutoFeatureSelectionTransform(MethodTransform):
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> tsselect.AutoFeatureSelectionTransform(7, top_k=2).fit_transform(ts).features
     ['promotion', 'target', 'weekend']
     """

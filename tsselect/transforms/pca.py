@@ -48,6 +48,8 @@ class PCATransform(DroppingTransform):
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> tsselect.PCATransform(2).fit_transform(ts).features
     ['pca_0', 'pca_1', 'target']
     """

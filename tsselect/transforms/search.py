@@ -51,6 +51,8 @@ class FeatureSearchTransform(DroppingTransform):
     --------
     >>> from etna.models import CatBoostMultiSegmentModel
     >>> from etna.pipeline import Pipeline
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> model = CatBoostMultiSegmentModel(iterations=50, allow_writing_files=False)
     >>> Pipeline(model, [tsselect.FeatureSearchTransform(7)], 7).fit(ts).forecast().size()[:2]
     (7, 3)

@@ -127,6 +127,8 @@ class FeatureSelectionTransform(SelectingTransform):
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> tsselect.FeatureSelectionTransform(tsselect.SequentialSelector(top_k=2)).fit_transform(ts).features
     ['promotion', 'target', 'weekend']
     """

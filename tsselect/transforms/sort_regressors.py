@@ -12,6 +12,8 @@ class SortRegressorsTransform(DatasetTransform):
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> tsselect.SortRegressorsTransform().fit_transform(ts).regressors
     ['noise', 'promotion', 'weekend']
     """

@@ -55,6 +55,8 @@ def find_leaks(
 
     Examples
     --------
+    >>> import tsselect
+    >>> X, y = tsselect.make_sales(return_X_y=True)
     >>> table = X.assign(yesterday=y.groupby("segment").shift(1))
     >>> tsselect.find_leaks(table, y, horizon=7).query("leaks").cure.to_dict()
     {'yesterday': 'Shift it 6 steps later.'}

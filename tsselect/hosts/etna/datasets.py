@@ -9,7 +9,7 @@ from etna.datasets import TSDataset
 from tsselect._utils.docs import documented
 from tsselect._utils.names import listed
 from tsselect.backtest.data import read_data
-from tsselect.files.flights import flights
+from tsselect.files.samples import flights
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid, label_text
 from tsselect.panel.timeline import Frequency, place_times
@@ -47,6 +47,8 @@ def to_tsdataset(
 
     Examples
     --------
+    >>> import tsselect
+    >>> sales = tsselect.make_sales()
     >>> tsselect.to_tsdataset(sales, known_future=["promotion"]).regressors
     ['promotion']
     """
@@ -100,6 +102,7 @@ def load_flights() -> TSDataset:
 
     Examples
     --------
+    >>> import tsselect
     >>> tsselect.load_flights().size()
     (364, 8, 6)
     """

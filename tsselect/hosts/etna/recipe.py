@@ -54,6 +54,8 @@ def candidate_transforms(
 
     Examples
     --------
+    >>> import tsselect
+    >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
     >>> ts.fit_transform(tsselect.candidate_transforms("D", horizon=7, history=120))
     >>> len(ts.regressors) > 80
     True

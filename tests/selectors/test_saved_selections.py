@@ -8,7 +8,7 @@ from panels import base
 
 import tsselect as ts
 
-RELEASES = sorted((Path(__file__).parent / "fixtures").glob("*/"))
+RELEASES = sorted((Path(__file__).parents[1] / "fixtures").glob("*/"))
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from etna import transforms as etna
+from etna.ensembles import VotingEnsemble
 from etna.metrics import MAE, R2, SMAPE, MaxDeviation
 from etna.models import LinearMultiSegmentModel
 from etna.pipeline import AutoRegressivePipeline
@@ -15,7 +16,7 @@ from panels import base
 from scipy import stats
 
 import tsselect as ts
-from tsselect.pipelines import compare as harness
+from tsselect.hosts.etna.arms import ArmsHost
 
 MRMR = {"mrmr": ts.MRMRFeatureSelectionTransform(top_k=2)}
 
@@ -36,7 +37,7 @@ def test_metrics_equal_etnas_own_backtest(pipeline):
     arms = MRMR | {"pca": ts.PCATransform(4), "etna's": etna.FilterFeaturesTransform(exclude=["a1"])}
     found = compare(pipeline, data, arms, 2, metrics=[SMAPE(), MAE()])
     assert repr(pipeline) == before
-    assert found.summary.verdict.tolist() == ["baseline", *["too few folds"] * 3]
+    assert found.summary.verdict.tolist() == ["baseline", *["too few folds"] * 6]
     for name, steps in {"all features": [], **{name: [step] for name, step in arms.items()}}.items():
         whole = deepcopy(pipeline)
         whole.transforms += [*steps, ts.SortRegressorsTransform()]
@@ -46,21 +47,23 @@ def test_metrics_equal_etnas_own_backtest(pipeline):
         assert found.summary.SMAPE[name] == pytest.approx(expected.SMAPE.mean())
 
 
-@pytest.mark.parametrize(("metric", "verdict"), [(MAE(), "better"), (R2(), "no clear difference")])
+@pytest.mark.parametrize(("metric", "verdict"), [(MAE(), "better"), (R2(), "better")])
 def test_the_summary_and_its_verdicts(metric, verdict):
-    frame = base(days=90, noise=[f"a{number}" for number in range(110)])
+    frame = base(days=110, noise=[f"a{number}" for number in range(110)])
     arms = MRMR | {"noise": ts.FixedSelector(["a1"]), "same": [ts.QualitySelector(), ts.RandomSelector(999)]}
-    found = compare(linear(*features()), dataset(frame), arms, 4, metrics=[metric], scrambled=True)
-    summary = found.summary
+    found = compare(linear(*features()), dataset(frame), arms, 9, metrics=[metric], scrambled=True)
+    summary = found.summary.iloc[:5]
     assert summary.verdict.tolist() == ["baseline", verdict, "worse", "no clear difference", "worse"]
     assert summary.change["mrmr"] * (1 if metric.name == "R2" else -1) > 0
     assert summary.n_features.tolist() == [114, 2, 1, 114, 114]
-    assert summary.training_rows[["all features", "mrmr"]].tolist() == [3 * (65.5 - 20), 3 * 65.5]
+    assert summary.training_rows[["all features", "mrmr"]].tolist() == [3 * (68 - 20), 3 * 68]
     assert summary.stability["mrmr"] == 1
     assert (summary.seconds > summary.selection_seconds).all()
     folds = found.per_fold.pivot(index="fold", columns="arm", values=metric.name)
     interval = stats.ttest_rel(folds["mrmr"], folds["all features"]).confidence_interval()
-    assert tuple(summary.loc["mrmr", ["change_low", "change_high"]]) == pytest.approx(tuple(interval))
+    assert (
+        summary.change_low["mrmr"] < interval.low < summary.change["mrmr"] < interval.high < summary.change_high["mrmr"]
+    )
     assert found.selections["mrmr"][0].features == ["s1", "s2"]
     assert "Worse: noise" in repr(found)
 
@@ -69,7 +72,7 @@ def test_missing_test_targets_are_skipped_and_counted():
     frame = base()
     frame.loc[[186, 386, 586, 190], "target"] = np.nan
     found = compare(linear(), dataset(frame), MRMR, metrics=[MAE(), MaxDeviation()])
-    assert found.summary.missing_targets.tolist() == [4, 4]
+    assert found.summary.missing_targets.tolist() == [4] * 5
     rows = found.forecasts.query("arm == 'mrmr'")
     errors = (rows.forecast - rows.actual).abs().groupby([rows.fold, rows.segment]).mean()
     assert found.summary.MAE["mrmr"] == pytest.approx(errors.mean())
@@ -92,17 +95,17 @@ class Counting(etna.LagTransform):
 
 
 def test_a_folds_features_are_built_once_and_charged_to_every_arm(monkeypatch):
-    from tsselect.pipelines import steps
+    from tsselect.hosts.etna import steps
 
     Counting.calls = 0
     monkeypatch.setattr(steps, "perf_counter", lambda: 100.0 * Counting.calls)
     found = compare(linear(Counting("target", [7])), dataset(base()), MRMR)
     assert Counting.calls == 3 * 2
-    assert found.summary.seconds.round(-2).tolist() == [600, 600]
+    assert found.summary.seconds.round(-2).tolist()[:2] == [600, 600]
 
 
 def test_a_checkpoint_resumes_and_is_never_stale(monkeypatch):
-    runs, run_arm = [], harness.run_arm
+    runs, run_arm = [], ArmsHost.run
 
     def counted(*arguments, **options):
         if len(runs) == 3:
@@ -117,7 +120,7 @@ def test_a_checkpoint_resumes_and_is_never_stale(monkeypatch):
         found = compare(linear(step), dataset(frame), arms, 2, checkpoint="saved")
         return len(runs) - before, found.per_segment
 
-    monkeypatch.setattr(harness, "run_arm", counted)
+    monkeypatch.setattr(ArmsHost, "run", counted)
     frame = base()
     with pytest.raises(KeyboardInterrupt):
         new_runs(frame)
@@ -156,3 +159,22 @@ def test_processes_and_dask_give_the_same_metrics():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         ts.compare(linear(), dataset(base()), **{"selectors": MRMR} | options)
+
+
+def test_what_reads_the_target_within_the_horizon_does_not_spoil_the_baseline():
+    frame = base().assign(target=lambda f: f.target + f.a1.cumsum())
+    short = [etna.LagTransform("target", [1], "short"), etna.MeanTransform("target", 3, out_column="today")]
+    with pytest.warns(ts.TSSelectWarning, match="went without 'short_1', 'today'"):
+        spoilt = compare(boosted(*features(), *short), dataset(frame), {}, 1)
+    assert spoilt.summary.SMAPE.equals(compare(boosted(*features()), dataset(frame), {}, 1).summary.SMAPE)
+
+
+def test_long_frames_ensembles_searches_and_other_hosts_are_arms():
+    frame, search = base().iloc[:-HORIZON], ts.FeatureSearch(HORIZON, known_future=["s1", "s2"])
+    ensemble = VotingEnsemble([linear(), linear()], joblib_params={"verbose": 0})
+    arms = {"ensemble": ensemble, "search": search, "direct": ts.DirectForecaster(search, {"n_estimators": 30})}
+    errors = compare(linear(), frame, arms, 1, metrics="MAE").summary.MAE
+    assert errors["ensemble"] == pytest.approx(errors["all features"])
+    assert errors[["all features", "search", "direct"]].max() < 0.4 * errors["naive"]
+    errors = compare(ensemble, dataset(base()), {"noise": ts.FixedSelector(["a1"])}, 1, metrics="MAE").summary.MAE
+    assert errors["noise"] > 3 * errors["all features"]

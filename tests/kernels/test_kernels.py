@@ -8,18 +8,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import linalg, stats
+from scipy import stats
+from statsmodels.regression import linear_model
 from threadpoolctl import threadpool_info
 
 from tsselect._utils.threads import model_map, thread_budget, thread_count, thread_map
 from tsselect.kernels import dependence, summary
 from tsselect.kernels.aggregation import MODES, aggregate
+from tsselect.kernels.autoregression import burg
 from tsselect.kernels.correlation import Series, pair_correlations, pearson
 from tsselect.kernels.least_squares import Adding, Removing, fold_grams
 from tsselect.kernels.matching import matching_rounds
 from tsselect.kernels.rank_tests import log_chi2_tail, log_p_values
 from tsselect.kernels.scaling import past_effects
-from tsselect.kernels.whitening import autoregression
 from tsselect.panel.stores import read_only
 
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
@@ -148,18 +149,17 @@ def test_gram_updates_equal_refitting(random, search_class):
 
 
 @given(randoms)
-def test_autoregression_solves_the_yule_walker_equations(random):
+def test_burg_equals_statsmodels(random):
     series = np.convolve(random.normal(size=300), [1, 0.8, 0.5])
-    series -= series.mean()
-    found = autoregression(series)
-    covariance = np.correlate(series, series, "full")[len(series) - 1 :]
-    assert_allclose(found, linalg.solve_toeplitz(covariance[: len(found)], covariance[1 : len(found) + 1]), atol=1e-9)
+    found = burg(series - series.mean(), 10)
+    assert_allclose(found, linear_model.burg(series, len(found))[0], atol=1e-9)
 
 
-@given(randoms)
-def test_q_values_equal_scipy(random):
-    p = random.random(20) ** 3
-    assert_allclose(dependence.false_discovery_q(np.append(p, np.nan)), [*stats.false_discovery_control(p), np.nan])
+@given(randoms, st.integers(20, 41))
+def test_the_variance_of_a_sum_of_products_is_that_over_all_other_shifts(random, length):
+    u, v = random.normal(size=(2, length)).cumsum(axis=1)
+    shifts = np.mean([(np.roll(u, shift) @ v) ** 2 for shift in range(1, length)])
+    assert dependence.product_variance(u, v[None])[0] == pytest.approx(max(shifts, (u @ u) * (v @ v) / length))
 
 
 @given(randoms)

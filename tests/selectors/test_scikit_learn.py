@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import tsselect as ts
 
-SELECTORS = [name for name in ts.__all__ if name.endswith("Selector")]
+SELECTORS = [name for name in ts.__all__ if name.endswith("Selector") and name != "Selector"]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -109,7 +109,7 @@ import tsselect
 assert not {"numpy", "pandas", "sklearn"} & set(sys.modules)
 from tsselect import *
 print(MRMRSelector(1).fit([[i % 2, i] for i in range(20)], range(20)).selection_.features)
-tsselect.compare
+tsselect.load_flights
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert result.stdout == "['x1']\n"

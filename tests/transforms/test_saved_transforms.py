@@ -1,10 +1,13 @@
 """What each release saved must keep opening."""
 
+from pathlib import Path
+
 import pytest
 from etna.core import load
 from etna_data import dataset, forecast_error
 from panels import base
-from test_saved_selections import RELEASES
+
+RELEASES = sorted((Path(__file__).parents[1] / "fixtures").glob("*/"))
 
 FRAME = base(segments=2, days=80)
 pytestmark = [

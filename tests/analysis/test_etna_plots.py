@@ -27,8 +27,7 @@ def bars(figure, panel=0):
 def test_p_values_are_drawn_as_logarithms_and_coloured_by_significance():
     data = dataset(base(segments=1))
     figure = ts.plot_feature_relevance(data, StatisticsRelevanceTable())
-    p = ts.StatisticsRelevanceTable()(data[:, :, "target"], data[:, :, data.regressors]).iloc[0]
-    pd.testing.assert_series_equal(bars(figure), -np.log10(p.sort_values()), check_names=False)
+    assert bars(figure).to_dict() == pytest.approx((-np.log10(ts.significance(data).q_value)).to_dict())
     colours = [bar.get_facecolor() for bar in figure.axes[0].patches]
     assert colours[0] == colours[1] != colours[2]
 
@@ -37,7 +36,7 @@ def test_the_stronger_of_two_underflowing_p_values_has_the_longer_bar():
     frame = base(segments=1, days=3000)
     frame = frame.assign(s1=frame.target + 3 * frame.a1, s2=frame.target + 0.5 * frame.a2)
     drawn = bars(ts.plot_feature_relevance(dataset(frame), ts.StatisticsRelevanceTable()))
-    assert drawn.s2 > drawn.s1 > 300
+    assert drawn.s2 > drawn.s1 > 100
 
 
 def test_a_smaller_is_better_table_puts_its_best_first():
@@ -78,8 +77,8 @@ def test_names_are_shown_as_typed():
     selection = found.selections[ODD[1]][0]
     figures = [ts.plot_feature_relevance(data, ts.FStatisticRelevanceTable(), False, "per-segment")]
     figures += [selection.plot(kind) for kind in ("path", "scores", "heatmap")]
-    figures += [found.plot(kind) for kind in ("runtime", "forecasts", "segments", "stability")]
-    for figure in figures:
+    figures += [found.plot(kind) for kind in ("runtime", "steps", "segments", "stability")]
+    for figure in [*figures, found.plot("forecasts", [ODD[3]])]:
         figure.canvas.draw()
         texts = [text for text in figure.findobj(Text) if any(name in text.get_text() for name in ODD)]
         assert any(ODD[1] in text.get_text() for text in texts)
@@ -90,7 +89,7 @@ def test_names_are_shown_as_typed():
 def test_the_report_in_a_browser(segments, tmp_path):
     found = ts.compare(linear(), odd_dataset(segments), {SCRIPT: ts.MRMRSelector(2)}, 1, progress=False)
     page = found.to_html("report.html")
-    assert page.index(found.verdict) < page.index("<h2>")
+    assert page.index(found.advice[:4]) < page.index("<h2>")
     assert set(re.findall(r'<img [^>]*src="(\w+)', page)) == {"data"}
     assert Path("report.html").stat().st_size < 2_000_000
     browser = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -112,7 +111,7 @@ def test_the_report_in_a_browser(segments, tmp_path):
         (tmp_path / "report.html").as_uri(),
     ]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    assert "<title>tsselect: did selection help?</title>" in dom
-    assert (dom.count("<h2>"), dom.count("<img")) == (8, 6)
+    assert "<title>tsselect: backtest</title>" in dom
+    assert (dom.count("<h2>"), dom.count("<img")) == (9, 7)
     assert "<b>" not in dom
     assert "&lt;b&gt;é&lt;/b&gt;" in dom

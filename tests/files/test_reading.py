@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from tsselect.files import cells, reading
-from tsselect.files.frequency import regular_times
+from tsselect.files.dates import with_written_zone
 from tsselect.files.options import ReadOptions
-from tsselect.files.reading import read_table
+from tsselect.files.reading import read_file
 
 DATES = pd.date_range("2021-01-10", periods=6)
 CLEAN = pd.DataFrame(
@@ -27,8 +27,8 @@ TEXT = CLEAN.to_csv(index=False)
 def read(content, name="data.csv", **options):
     if content is not None:
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    table = read_table(Path(name), ReadOptions(**options))
-    roles = {name: role for role, name in vars(table.keys).items()}
+    table = read_file(Path(name), ReadOptions(**options))
+    roles = dict(zip(vars(table.keys).values(), ("timestamp", "segment", "target"), strict=True))
     return table.frame.rename(columns=roles)
 
 
@@ -147,8 +147,10 @@ def test_zoned_times_stay_local_unless_a_change_of_clocks_breaks_the_hours(freq,
     frame.to_parquet("data.parquet")
     expected = pd.date_range(pd.Timestamp("2021-03-27") - pd.Timedelta(hours=shift), periods=60, freq=freq)
     text = frame.to_csv(index=False)
-    for found in (read(text), read(text, date_format="%Y-%m-%d %H:%M:%S%z"), read(None, "data.parquet")):
-        assert regular_times(found.timestamp, 1, None)[0].tolist() == expected.tolist()
+    for found in (read(text), read(text, date_format="%Y-%m-%d %H:%M:%S%z")):
+        assert found.timestamp.tolist() == expected.tolist()
+        assert with_written_zone(found.timestamp, frame.ds.astype(str)).iloc[-1] == stamps[-1]
+    assert read(None, "data.parquet").timestamp.tolist() == stamps.tolist()
 
 
 def test_quarters_as_pandas_writes_them():
@@ -166,29 +168,3 @@ def test_limits_on_size(monkeypatch):
     ):
         with pytest.raises(ValueError, match="limit"):
             read(content, name)
-
-
-@pytest.mark.parametrize("freq", ["h", "15min", "D", "B", "W-FRI", "2W-FRI", "30D", "MS", "ME", "3MS"])
-def test_the_frequency_is_found_despite_missing_dates(freq):
-    stamps = pd.date_range("2021-01-01", periods=40, freq=freq)
-    times = pd.Series(stamps.delete([1, 2, 20]))
-    assert regular_times(times, 1, None)[1] == stamps.freqstr
-    assert regular_times(times, 1, None)[0].equals(times)
-
-
-def test_numbered_steps_keep_their_gaps():
-    assert regular_times(pd.Series([10, 15, 20, 30]), 1, None)[0].tolist() == [0, 1, 2, 4]
-
-
-@pytest.mark.parametrize(
-    ("stray", "segments", "message"),
-    [
-        ("2201-01-01", 1, r"2201.*line 100.*mistyped"),
-        ("2021-01-02 00:07", 1, "line 100.*--freq"),
-        ("2021-01-06", 10**5, "limit"),
-    ],
-)
-def test_a_mistyped_date_is_refused_before_any_grid_is_built(stray, segments, message):
-    times = pd.Series([*pd.date_range("2021-01-01", periods=100, freq="h"), pd.Timestamp(stray)])
-    with pytest.raises(ValueError, match=message):
-        regular_times(times, segments, None)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from panels import KEYS, correlated_panel, fit
+from series import QUICK, blanked, rich
 
 import tsselect as ts
 from tsselect.cli.main import main
@@ -22,6 +23,8 @@ FRAME = FRAME.assign(
     kind=np.where(FRAME.segment > "seg5", "late", FRAME.f00.round().astype(str)),
     code=FRAME.segment + "!",
     f01=FRAME.f01.mask(FRAME.index % 9 == 0),
+    event=FRAME.f02.where(FRAME.f02 > 1),
+    hump=(FRAME.target.abs() // 2).clip(upper=9),
 )
 
 
@@ -86,16 +89,27 @@ def test_a_worker_killed_between_passes_changes_nothing(tmp_path):
     marker = tmp_path / "killed"
 
     class Fatal(ts.FStatisticRelevanceTable):
-        def measure(self, contest):
+        def measure(self, candidates):
             def die_once(panel):
                 if not marker.exists():
                     Path(marker).touch()
                     os.kill(os.getpid(), signal.SIGKILL)
                 return np.zeros((len(panel.segments), 1))
 
-            if not contest.blocks.is_resident:
-                contest.blocks.map_panels(die_once)
-            return super().measure(contest)
+            if not candidates.blocks.is_resident:
+                candidates.blocks.map_panels(die_once)
+            return super().measure(candidates)
 
     assert_same_as_in_memory(ts.MRMRSelector(5, relevance_table=Fatal()), dd.from_pandas(FRAME, npartitions=5))
     assert marker.exists()
+
+
+@pytest.mark.usefixtures("client")
+def test_a_plans_tables_and_forecasts_equal_the_local_ones():
+    frame, plan = rich()
+    data, keys = blanked(frame), ["segment", "timestamp"]
+    spread = dd.from_pandas(data.sort_values("timestamp", ignore_index=True), npartitions=4)
+    forecaster = ts.DirectForecaster(plan, QUICK, level=80, max_rows=500).fit(data)
+    for work in (plan.training_table, plan.future_table, forecaster.predict):
+        found = work(spread).compute().astype({"segment": data.segment.dtype}).sort_values(keys, ignore_index=True)
+        pd.testing.assert_frame_equal(found, work(data), atol=1e-5)

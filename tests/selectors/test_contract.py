@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from contract import CHANGES, FILTERS, FIXED_K, SELECTORS, assert_found_signal, changed
+from contract import CHANGES, FIXED_K, SELECTORS, assert_found_signal, changed
 from panels import KEYS, SIGNAL, base, correlated_panel, fit, picks
 from sklearn.exceptions import NotFittedError
 
@@ -85,22 +85,22 @@ def test_transform_says_what_is_wrong(name):
     with pytest.raises(NotFittedError):
         SELECTORS[name](2).transform(base())
     with pytest.raises(ValueError, match=r"absent.*'s1'"):
-        fit(SELECTORS[name](2), base()).transform(base().drop(columns="s1"))
+        fit(SELECTORS[name](5), base()).transform(base().drop(columns="s1"))
 
 
-@every_selector
+@pytest.mark.parametrize("name", [name for name in SELECTORS if name not in ("quality", "random")])
 def test_a_target_without_evidence_is_an_error(name):
     with pytest.raises(ValueError, match="target is constant"):
         fit(SELECTORS[name](2), base().assign(target=1.0))
 
 
-@fixed_k
+@pytest.mark.parametrize("name", [*FIXED_K, "random"])
 @pytest.mark.parametrize(("top_k", "count"), [(0, 0), (99, 5), (np.int64(2), 2)])
 def test_top_k_is_the_count(name, top_k, count):
-    assert len(picks(FIXED_K[name](top_k), base())) == count
+    assert len(picks(SELECTORS[name](top_k), base())) == count
 
 
-@pytest.mark.parametrize("name", [name for name in SELECTORS if name not in {*FILTERS, "shadow"}])
+@pytest.mark.parametrize("name", [name for name in SELECTORS if name not in ("quality", "collinearity", "shadow")])
 @pytest.mark.parametrize("top_k", [-1, 1.5, True])
 def test_a_bad_top_k_is_named(name, top_k):
     with pytest.raises(ValueError, match="top_k"):

@@ -72,9 +72,10 @@ def test_transform_drops_in_place_and_sorts_the_regressors(make):
 
 @each_named
 @pytest.mark.parametrize("gappy", [np.nan, np.where(np.arange(600) % 200 > 188, 1.0 * np.arange(600), np.nan)])
-def test_a_gappy_column_outside_the_contest_costs_no_rows(make, gappy):
+def test_a_gappy_column_outside_the_selection_changes_no_pick(make, gappy):
     transform = make(top_k=2, features_to_use=["a2", "a3", "s1", "s2"])
-    data = transform.fit_transform(dataset(base().assign(a1=gappy)))
+    with pytest.warns(ts.TSSelectWarning, match="Gaps in 'a1' will cost"):
+        data = transform.fit_transform(dataset(base().assign(a1=gappy)))
     assert data.features == ["a1", "s1", "s2", "target"]
 
 
@@ -181,7 +182,8 @@ def test_earlier_transforms_can_still_be_inverted(before, return_features):
     forecast = linear(*steps).fit(dataset(frame)).forecast()
     assert forecast_error(forecast, frame) < 1.3
     returned = forecast.to_pandas(flatten=True).merge(frame, on=["timestamp", "segment"])
-    assert np.allclose(returned.a1_x, returned.a1_y) if return_features else returned.a2_x.isna().all()
+    assert np.allclose(returned[["a1_x", "a2_x"]], returned[["a1_y", "a2_y"]])
+    assert (b"a2" in pickle.dumps(deepcopy(steps[1])._removed)) == return_features
     assert linear(*steps).backtest(dataset(frame), [MAE()], 2, joblib_params=QUIET)["metrics"].MAE.mean() < 1.3
 
 

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from etna import transforms as etna
 from etna.ensembles import VotingEnsemble
+from etna.prediction_intervals import ConformalPredictionIntervals
 from etna_data import boosted, dataset
 from panels import base
 
@@ -79,3 +80,11 @@ def test_there_must_be_a_fitted_selection():
         ts.prune(boosted(ts.MRMRFeatureSelectionTransform()))
     with pytest.raises(ValueError, match="nothing to prune"):
         ts.prune(boosted())
+
+
+def test_wrappers_are_seen_into_and_unused_columns_are_not_needed():
+    steps = [*ts.candidate_transforms("D", 7, 180, past_only=["a1"]), ts.MRMRFeatureSelectionTransform(top_k=2)]
+    frame, quiet = base(2), {"joblib_params": {"verbose": 0}}
+    wrapper = ConformalPredictionIntervals(VotingEnsemble([boosted(*steps), boosted(*steps[-1:])], **quiet))
+    expected = forecast(wrapper, dataset(frame))
+    pd.testing.assert_frame_equal(forecast(ts.prune(wrapper), dataset(frame.drop(columns="a1"))), expected)
