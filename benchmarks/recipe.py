@@ -1,5 +1,7 @@
 """The usual recipe: about 100 lags and windows shifted by the whole horizon, and a calendar."""
 
+from time import process_time
+
 import holidays
 import numpy as np
 import pandas as pd
@@ -72,13 +74,16 @@ def recipe_table(data, fold):
     return x, y, size
 
 
-def recipe_forecast(data, fold, selector=None):
-    """A window's time x segments, from all features or those that a selector keeps."""
+def recipe_forecasts(data, fold, selectors):
+    """By name, a window's time x segments from what each selector keeps, or None from all; and what that took."""
     (x, y, size), start = recipe_table(data, fold), data.start(fold)
     position = data.stamps.get_indexer(x.index.get_level_values("timestamp"))
     train = (position >= data.horizon + (periods(data)[0] or [4])[0]) & (position < start) & y.notna()
-    test = (position >= start) & (position < start + data.window)
-    if selector is not None:
-        x = selector.fit(x[train], y[train]).transform(x)
-    values = fixed_model().fit(x[train], y[train]).predict(x[test])
-    return pd.Series(values, x.index[test]).unstack("segment") * size, x.shape[1]
+    test, found = (position >= start) & (position < start + data.window), {}
+    for name, selector in selectors.items():
+        began = process_time()
+        own = x if selector is None else selector.fit(x[train], y[train]).transform(x)
+        seconds, own = process_time() - began, own if own.shape[1] else x
+        values = pd.Series(fixed_model().fit(own[train], y[train]).predict(own[test]), x.index[test])
+        found[name] = values.unstack("segment") * size, {"kept": own.shape[1] / x.shape[1], "seconds": seconds}
+    return found

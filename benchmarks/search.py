@@ -9,7 +9,7 @@ from time import process_time
 import numpy as np
 import pandas as pd
 from common import arguments, publish, scored_folds, with_error
-from recipe import fixed_model, recipe_forecast, seasonal_naive
+from recipe import fixed_model, recipe_forecasts, seasonal_naive
 
 import tsselect
 
@@ -27,7 +27,7 @@ def rolled(data, fold, forecaster, level=None):
 
 def score(data, fold):
     rows = {"seasonal naive": data.errors(fold, seasonal_naive(data, fold))}
-    rows["recipe"] = data.errors(fold, recipe_forecast(data, fold)[0])
+    rows["recipe"] = data.errors(fold, recipe_forecasts(data, fold, {"": None})[""][0])
     for metric in ("MAE", "RMSE")[: 1 + (not os.environ.get("QUICK"))]:
         began = process_time()
         search = tsselect.FeatureSearch(data.horizon, known_future=data.known, holidays=data.holidays, metric=metric)

@@ -9,10 +9,11 @@ from etna.transforms import LagTransform
 import tsselect
 
 TESTS = Path(__file__).parent.parent / "tests"
-sys.path += [str(TESTS), str(TESTS / "with_etna")]
+sys.path.append(str(TESTS))
 
 from etna_data import dataset, linear  # noqa: E402
 from panels import base, fit  # noqa: E402
+from series import blanked, rich  # noqa: E402
 
 folder = TESTS / "fixtures" / tsselect.__version__
 folder.mkdir(parents=True)
@@ -32,3 +33,10 @@ linear(*steps, tsselect.SortRegressorsTransform()).fit(dataset(frame)).save(fold
 selector = fit(tsselect.MRMRSelector(2), frame)
 selector.selection_.to_json(folder / "selection.json")
 (folder / "selection.pickle").write_bytes(pickle.dumps(selector.selection_))
+
+data, plan = rich()
+plan.to_json(folder / "plan.json")
+data = data.groupby("segment").tail(400).round(3)
+data.to_parquet(folder / "plan-data.parquet", index=False)
+plan.future_table(blanked(data)).to_csv(folder / "plan-future.csv", index=False, float_format="%.6g")
+linear(tsselect.FeatureSearchTransform(7, 5)).fit(dataset(frame)).save(folder / "search.zip")

@@ -49,7 +49,7 @@ def bullets(sections, seen):
 def members(kind, seen):
     for name, member in vars(kind).items():
         member = getattr(member, "fget", None) or getattr(member, "func", None) or getattr(member, "__func__", member)
-        is_ours = getattr(member, "__module__", "").startswith("tsselect") and inspect.isfunction(member)
+        is_ours = inspect.isfunction(member) and (member.__module__ or "").startswith("tsselect")
         if is_ours and not name.startswith("_") and member.__doc__:
             opening, sections = parts(member)
             is_call = inspect.isfunction(vars(kind)[name]) or isinstance(vars(kind)[name], classmethod)

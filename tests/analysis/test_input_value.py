@@ -7,7 +7,7 @@ import tsselect as ts
 
 FRAME = shops(3, 240).drop(columns=["plan", "kind"])
 FRAME = FRAME.assign(
-    target=FRAME.target * (1 + 0.4 * FRAME.rain),
+    target=FRAME.target * (1 + 0.2 * FRAME.rain),
     list_price=FRAME.price + 0.01 * np.random.default_rng(3).normal(size=len(FRAME)),
     drift=FRAME.timestamp.dt.day_of_year + np.random.default_rng(4).normal(size=len(FRAME)),
 )
@@ -24,12 +24,13 @@ def test_each_input_gets_its_verdict_and_its_plots():
     assert len(ts.plot_inputs(worth).axes[0].patches) == 5
     lags, effects = (ts.plot_inputs(worth, FRAME, kind, ["rain"]).axes[0] for kind in ("lags", "effects"))
     assert np.argmax([bar.get_height() for bar in lags.containers[0]]) == 0
-    assert np.ptp(effects.lines[0].get_ydata()) == pytest.approx(0.3, abs=0.1)
+    assert np.ptp(effects.lines[0].get_ydata()) == pytest.approx(0.16, abs=0.05)
 
 
 def test_a_hosts_forecaster():
     mlforecast = pytest.importorskip("mlforecast")
     frame = FRAME[FRAME.segment == "shop0"].drop(columns=["list_price", "drift", "price"])
+    frame["target"] += 10 * frame.rain
     own = mlforecast.MLForecast(LinearRegression(), "D", lags=[7, 14])
     worth = ts.input_value(frame, own, n_folds=12, horizon=HORIZON, known_future=["promo"])
     assert worth.verdict.to_dict() == {"promo": "helps", "rain": "no clear difference"}

@@ -31,7 +31,8 @@ def test_an_arm_is_a_selector_a_search_or_a_forecaster(found):
     assert found.summary.verdict[["blind", *NAIVE]].tolist() == ["worse"] * 4
     assert found.summary.n_features["mrmr"] <= 7
     assert found.advice.count(". ") == 2
-    assert "better than the" in found.advice and "is clear" in found.advice
+    assert "better than the" in found.advice
+    assert "is clear" in found.advice
     assert found.by_step.shape == (HORIZON, 7)
     page = found.to_html()
     assert (
@@ -102,9 +103,9 @@ def test_five_arms_that_are_no_better_are_seldom_called_so(memory, stride):
     random, origins, alarms, found = np.random.default_rng(0), stride * np.arange(6), 0, 0
     for _ in range(300):
         steps = lfilter([1], [1, -(memory**0.1)], random.normal(size=(6, 200)))[:, 100:]
-        errors = np.stack([steps[:, at : at + 10].mean(axis=1) for at in origins], axis=1)
+        errors = np.exp(0.02 * np.stack([steps[:, at : at + 10].mean(axis=1) / steps.std() for at in origins], axis=1))
         alarms += any(paired_change(arm, errors[0], origins, 10, 5).verdict is Verdict.BETTER for arm in errors[1:])
-        found += paired_change(errors[1] - 12 * errors.std(), errors[0], origins, 10, 5).verdict is Verdict.BETTER
+        found += paired_change(0.7 * errors[1], errors[0], origins, 10, 5).verdict is Verdict.BETTER
     assert alarms <= 0.07 * 300
     assert found >= 0.9 * 300
 

@@ -76,7 +76,7 @@ def test_days_without_a_row_are_asked_about():
 
 def test_dashes_thousands_and_totals():
     dashed = "y,x\n - ,1\n3,2\n"
-    with pytest.raises(ValueError, match="Line 2.*--zero=- or --missing=-"):
+    with pytest.raises(ValueError, match=r"Line 2.*--zero=- or --missing=-"):
         read(dashed)
     assert (
         read(dashed, zero="-").y[0],

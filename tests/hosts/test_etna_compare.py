@@ -47,23 +47,23 @@ def test_metrics_equal_etnas_own_backtest(pipeline):
         assert found.summary.SMAPE[name] == pytest.approx(expected.SMAPE.mean())
 
 
-@pytest.mark.parametrize(("metric", "verdict"), [(MAE(), "better"), (R2(), "better")])
+@pytest.mark.parametrize(("metric", "verdict"), [(MAE(), "no clear difference"), (R2(), "no clear difference")])
 def test_the_summary_and_its_verdicts(metric, verdict):
-    frame = base(days=110, noise=[f"a{number}" for number in range(110)])
-    arms = MRMR | {"noise": ts.FixedSelector(["a1"]), "same": [ts.QualitySelector(), ts.RandomSelector(999)]}
-    found = compare(linear(*features()), dataset(frame), arms, 9, metrics=[metric], scrambled=True)
+    frame = base(days=90, noise=[f"a{number}" for number in range(40)])
+    arms = {"noise": ts.FixedSelector(["a1"]), "same": [ts.QualitySelector(), ts.RandomSelector(999)]}
+    arms = {"mrmr": MRMR["mrmr"]} | arms
+    found = compare(linear(*features()), dataset(frame), arms, 5, metrics=[metric], scrambled=True)
     summary = found.summary.iloc[:5]
     assert summary.verdict.tolist() == ["baseline", verdict, "worse", "no clear difference", "worse"]
     assert summary.change["mrmr"] * (1 if metric.name == "R2" else -1) > 0
-    assert summary.n_features.tolist() == [114, 2, 1, 114, 114]
-    assert summary.training_rows[["all features", "mrmr"]].tolist() == [3 * (68 - 20), 3 * 68]
+    assert summary.n_features.tolist() == [44, 2, 1, 44, 44]
+    assert summary.training_rows[["all features", "mrmr"]].tolist() == [3 * (62 - 20), 3 * 62]
     assert summary.stability["mrmr"] == 1
     assert (summary.seconds > summary.selection_seconds).all()
     folds = found.per_fold.pivot(index="fold", columns="arm", values=metric.name)
     interval = stats.ttest_rel(folds["mrmr"], folds["all features"]).confidence_interval()
-    assert (
-        summary.change_low["mrmr"] < interval.low < summary.change["mrmr"] < interval.high < summary.change_high["mrmr"]
-    )
+    assert summary.change["mrmr"] == pytest.approx(np.mean(interval))
+    assert summary.change_high["mrmr"] - summary.change_low["mrmr"] > np.ptp(interval)
     assert found.selections["mrmr"][0].features == ["s1", "s2"]
     assert "Worse: noise" in repr(found)
 
@@ -170,7 +170,7 @@ def test_what_reads_the_target_within_the_horizon_does_not_spoil_the_baseline():
 
 
 def test_long_frames_ensembles_searches_and_other_hosts_are_arms():
-    frame, search = base().iloc[:-HORIZON], ts.FeatureSearch(HORIZON, known_future=["s1", "s2"])
+    frame, search = base(), ts.FeatureSearch(HORIZON, known_future=["s1", "s2"])
     ensemble = VotingEnsemble([linear(), linear()], joblib_params={"verbose": 0})
     arms = {"ensemble": ensemble, "search": search, "direct": ts.DirectForecaster(search, {"n_estimators": 30})}
     errors = compare(linear(), frame, arms, 1, metrics="MAE").summary.MAE

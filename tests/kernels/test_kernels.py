@@ -140,7 +140,9 @@ def test_gram_updates_equal_refitting(random, search_class):
         design = np.column_stack([np.ones(90), x[:, sorted(columns)]])
         return np.mean((design[70:] @ np.linalg.lstsq(design[:70], y[:70], rcond=None)[0] - y[70:]) ** 2)
 
-    search = search_class(fold_grams(x, y, time, [(50, 70), (70, 90)])[1])
+    search = search_class(
+        fold_grams(x, y, None, [(time < start, (time >= start) & (time < start + 20)) for start in (50, 70)])[1]
+    )
     inside, left = set() if search_class is Adding else set(range(5)), random.permutation(5)
     while len(left):
         assert_allclose(search.errors_after(left), [refitted(inside ^ {column}) for column in left], rtol=1e-4)
@@ -156,10 +158,10 @@ def test_burg_equals_statsmodels(random):
 
 
 @given(randoms, st.integers(20, 41))
-def test_the_variance_of_a_sum_of_products_is_that_over_all_other_shifts(random, length):
+def test_the_variance_of_a_sum_of_products_is_bartletts(random, length):
     u, v = random.normal(size=(2, length)).cumsum(axis=1)
-    shifts = np.mean([(np.roll(u, shift) @ v) ** 2 for shift in range(1, length)])
-    assert dependence.product_variance(u, v[None])[0] == pytest.approx(max(shifts, (u @ u) * (v @ v) / length))
+    memory = sum(2 * (u[lag:] @ u[:-lag]) * (v[lag:] @ v[:-lag]) / (length - lag) for lag in range(1, 3 * length // 4))
+    assert dependence.product_variance(u, v[None])[0] == pytest.approx(max(memory, 0) + (u @ u) * (v @ v) / length)
 
 
 @given(randoms)

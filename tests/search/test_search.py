@@ -32,7 +32,7 @@ ORDINARY = {
     "nothing": lambda f: f,
     "a late start": lambda f: f[~FIRST | (DAY > 110)],
     "gaps": lambda f: f[(DAY % 11 != 3) | (DAY > 140)].assign(
-        target=lambda g: g.target.mask((g.index % 13 == 0) & (DAY < 140))
+        target=lambda g: g.target.mask((g.index % 13 == 0) & (g.index % 150 < 140))
     ),
     "a blank last target": lambda f: f.assign(target=f.target.mask(FIRST & (DAY == 142))),
     "negative values": lambda f: f.assign(target=-f.target),

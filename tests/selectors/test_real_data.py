@@ -106,13 +106,15 @@ def test_static_columns_are_judged_across_segments(name):
     frame = frame.join(static).assign(target=frame.target + 9 * static.area + 2 * static.reach * frame.s2)
     kept = set(fit(SELECTORS[name](2), frame).selection_.passed_through)
     assert {"area", "reach", "id"} <= kept
-    assert len(kept) <= 6 and "twin" not in kept
+    assert len(kept) <= 6
+    assert "twin" not in kept
 
 
 @pytest.mark.parametrize("selector", [ts.AutoSelector(7, n_folds=4), ts.ElasticNetSelector()], ids=type)
 def test_the_number_kept_follows_the_data(selector):
     frame = base(days=300, noise=[f"a{number}" for number in range(80)])
-    assert set(found := picks(selector, frame)) >= SIGNAL and len(found) <= 4
+    assert set(found := picks(selector, frame)) >= SIGNAL
+    assert len(found) <= 4
     assert len(picks(selector, frame.assign(target=np.random.default_rng(5).normal(size=900)))) <= 3
 
 

@@ -37,6 +37,7 @@ def test_lost_rows_and_a_blank_in_the_horizon_are_told_with_their_cause():
         pipeline.forecast()
 
 
+@pytest.mark.filterwarnings("ignore:This model doesn.t work with")
 def test_a_dropped_column_comes_back_for_the_targets_inverse_and_for_stacking():
     frame = base().assign(a1=lambda f: 1 + f.a1.abs())
     frame["target"] *= frame.a1

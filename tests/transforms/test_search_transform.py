@@ -17,6 +17,9 @@ from series import HORIZON, KNOWN, blanked, rich, share_missed, shops
 import tsselect as ts
 
 FRAME = shops().iloc[40:]
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Segments contains NaNs in the last", "ignore:This model doesn.t work with"
+)
 QUIET = {"verbose": 0, "backend": "multiprocessing"}
 
 
@@ -109,7 +112,7 @@ def test_nothing_after_an_origin_reaches_a_row_through_etna(day):
     for first, second in zip(*found, strict=True):
         pd.testing.assert_frame_equal(first, second, check_exact=True)
     expected = plan.future_table(frame.assign(target=frame.target.mask(later)))
-    np.testing.assert_allclose(future[plan.features], expected[plan.features], atol=1e-4)
+    np.testing.assert_allclose(future[step.selected_features], expected[plan.features], atol=1e-4)
 
 
 def test_mistakes_are_named(plan):

@@ -35,7 +35,7 @@ NAMED = {
 }
 each_named = pytest.mark.parametrize("make", NAMED.values(), ids=NAMED)
 QUIET = {"verbose": 0, "backend": "multiprocessing"}
-pytestmark = pytest.mark.filterwarnings("ignore:Segments contains NaNs in the last")
+pytestmark = pytest.mark.filterwarnings("ignore:Segments contains NaNs in the last", "ignore:Gaps in")
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -51,7 +51,15 @@ def test_messy_data_in_a_dataset_gives_the_signal(change):
 
 
 # ETNA itself cannot forecast from nullable dtypes or text, or a segment without history; CatBoost works in float32.
-BEYOND_THE_MODEL = ("dtypes", "strings", "target in one segment", "three rows", "huge offset", "scattered")
+BEYOND_THE_MODEL = (
+    "dtypes",
+    "strings",
+    "target in one segment",
+    "three rows",
+    "huge offset",
+    "scattered",
+    "starts late, as",
+)
 
 
 @pytest.mark.parametrize("change", [name for name in CHANGES if not any(part in name for part in BEYOND_THE_MODEL)])

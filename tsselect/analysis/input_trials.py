@@ -40,7 +40,7 @@ class Variant:
 class Trial:
     errors: dict[Variant, np.ndarray]  # by fold
     origins: np.ndarray
-    length: int  # of a fold's test period
+    length: int  # the steps over which shocks are shared
 
 
 def direct_errors(host: Host, data: Data, variants: list[Variant], n_folds: int, tick: Callable[[int], Any]) -> Trial:
@@ -57,7 +57,7 @@ def direct_errors(host: Host, data: Data, variants: list[Variant], n_folds: int,
     for origin in origins.tolist():
         by_fold.append(_fold_errors(host, data, variants, origin, origin + length))
         tick(len(variants))
-    return Trial(dict(zip(variants, np.array(by_fold).T, strict=True)), origins, max(length, 1))
+    return Trial(dict(zip(variants, np.array(by_fold).T, strict=True)), origins, min(length, host.horizon))
 
 
 def _fold_errors(host: Host, data: Data, variants: list[Variant], origin: int, last: int) -> list[float]:

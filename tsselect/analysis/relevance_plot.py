@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_PANELS = 20
+_UNDERFLOW = 290  # beyond this, q-values are all as good as 0, and the table's own must keep their order
 
 
 def plot_feature_relevance(
@@ -90,11 +91,13 @@ def plot_feature_relevance(
         relevance, tested = table.measure(candidates), significance_table(panel, alpha)
         values, unit = pd.Series(relevance.aggregate(mode), index=candidates.names), relevance.unit
         if relevance.is_log_p:  # the table's p-values assume independent rows, and would contradict the colours
-            values = values.sort_values(ascending=False, kind="stable")
+            own = values = values.sort_values(ascending=False, kind="stable")
             values, unit = (
                 -np.log10(tested["q_value"][values.index].clip(1e-300)).fillna(0) + 0.0,
                 "-log10 q, allowing for time",
             )
+            is_tied = values > _UNDERFLOW
+            values = values.mask(is_tied, values.max() * own / own[is_tied].min())
         values = values.sort_values(ascending=False, kind="stable")
         if normalized:
             values /= values.abs().sum() or 1

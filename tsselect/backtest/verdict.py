@@ -6,8 +6,8 @@ from enum import Enum
 import numpy as np
 
 MIN_FOLDS = 3
-# The correlation that shocks are taken to give two folds a horizon apart. A few folds cannot measure it.
-_SHARED_SHOCKS = 0.2
+# The correlation that shocks are taken to give two folds a horizon apart. Only many folds can show that it is more.
+_SHARED_SHOCKS, _MEASURABLE = 0.25, 10
 
 
 class Verdict(Enum):
@@ -44,10 +44,18 @@ def paired_change(
     changes = errors - than
     if len(changes) < MIN_FOLDS:
         return Change(Verdict.TOO_FEW, float(changes.mean()) if len(changes) else np.nan)
+    if greater_is_better is False and min(errors.min(), than.min()) > 0:
+        # A hard fold multiplies every arm's error, so ratios are steadier than differences.
+        least, most = than.mean() * np.expm1(np.minimum(interval(np.log(errors / than), origins, horizon, n_arms), 50))
+        low, high = min(least, changes.mean()), max(most, changes.mean())
+        return Change(_verdict(low, high), float(changes.mean()), float(low), float(high))
     losses = {False: changes, True: -changes, None: abs(errors) - abs(than)}[greater_is_better]
-    least, most = interval(losses, origins, horizon, n_arms)
-    verdict = Verdict.BETTER if most < 0 else Verdict.WORSE if least > 0 else Verdict.UNCLEAR
+    verdict = _verdict(*interval(losses, origins, horizon, n_arms))
     return Change(verdict, float(changes.mean()), *interval(changes, origins, horizon, n_arms))
+
+
+def _verdict(least: float, most: float) -> Verdict:
+    return Verdict.BETTER if most < 0 else Verdict.WORSE if least > 0 else Verdict.UNCLEAR
 
 
 def interval(values: np.ndarray, origins: np.ndarray, horizon: int, n_arms: int) -> tuple[float, float]:
@@ -61,6 +69,7 @@ def interval(values: np.ndarray, origins: np.ndarray, horizon: int, n_arms: int)
     overlap = np.maximum(1 - distance, 0)
     seen = centred[1:] @ centred[:-1] / (centred @ centred)  # between neighbours, part of it through their overlap
     apart, shared = np.diagonal(distance, 1).mean(), np.diagonal(overlap, 1).mean()
+    seen = seen if n >= _MEASURABLE else 0
     shocks = max(_SHARED_SHOCKS, np.clip((seen - shared) / (1 - shared), 0, 0.9) ** (1 / apart))
     correlation = overlap + (1 - overlap) * shocks**distance
     residual = correlation - correlation.mean(axis=0)

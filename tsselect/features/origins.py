@@ -11,6 +11,8 @@ from tsselect._utils.warn import warn
 from tsselect.features.encoding import Input
 from tsselect.panel.grid import Grid, label_text
 
+_GOLDEN = 0.618034  # its multiples spread evenly
+
 
 @dataclass
 class RowIndex:
@@ -28,7 +30,7 @@ class RowIndex:
 
 
 def training_rows(
-    grid: Grid, horizon: int, warm_up: int, draws: int = 1, most: int | None = None, after: int = -1
+    grid: Grid, horizon: int, warm_up: int, draws: int = 1, most: int | None = None, after: int = -1, seed: int = 0
 ) -> RowIndex:
     """The times with a target and `warm_up` steps of history, each `draws` times; of over `most`, a seeded sample."""
     first = _launches(grid)
@@ -41,10 +43,10 @@ def training_rows(
         usable[start:stop] = False
     cells = np.flatnonzero(usable)
     if most is not None and len(cells) > most:
-        cells = np.sort(np.random.default_rng(0).choice(cells, most, replace=False, shuffle=False))
+        cells = np.sort(np.random.default_rng(seed).choice(cells, most, replace=False, shuffle=False))
     segment = np.repeat(np.arange(len(grid.segments)), np.diff(cells.searchsorted(grid.offsets)))
     tick = cells - (grid.offsets[:-1] - grid.starts)[segment]
-    return drawn_steps(grid, segment, tick, np.minimum(horizon, tick - first[segment] - warm_up + 1), draws)
+    return drawn_steps(grid, segment, tick, np.minimum(horizon, tick - first[segment] - warm_up + 1), draws, seed)
 
 
 def every_row(grid: Grid, horizon: int, warm_up: int, end: int) -> tuple[RowIndex, np.ndarray]:
@@ -62,12 +64,14 @@ def _launches(grid: Grid) -> np.ndarray:
     return np.where(first < 0, len(grid.timeline.stamps), first)
 
 
-def drawn_steps(grid: Grid, segment: np.ndarray, tick: np.ndarray, longest: np.ndarray, draws: int = 1) -> RowIndex:
+def drawn_steps(
+    grid: Grid, segment: np.ndarray, tick: np.ndarray, longest: np.ndarray, draws: int = 1, seed: int = 0
+) -> RowIndex:
     """Steps from 1 to `longest`. They follow from the segment's name and the time, so other rows do not move them."""
     names = pd.util.hash_array(np.array([label_text(name) for name in grid.segments], dtype=object))
     mixed = names[segment] ^ pd.util.hash_array(grid.timeline.numbers)[tick]
     mixed *= np.uint64(0x9E3779B97F4A7C15)  # an odd multiplier carries every bit into the upper half
-    shares = (mixed >> np.uint64(32)) / 2**32
+    shares = ((mixed >> np.uint64(32)) / 2**32 + seed * _GOLDEN) % 1
     if draws > 1:
         shares = ((shares[:, None] + np.arange(draws)) / draws).ravel()
         segment, tick, longest = (np.repeat(values, draws) for values in (segment, tick, longest))

@@ -68,7 +68,7 @@ class LevelAndSeason(Seasonal):
 
     def sentence(self, frequency: Frequency) -> str:
         return (
-            f"The usual value at {self.point(frequency)}, moved to the target's recent level, "
+            f"The mean of about {2 * self.profile_halflife} values at {self.point(frequency)}, moved to the target's recent level, "
             f"which is a mean {_halving(frequency, self.halflife)}."
         )
 

@@ -142,6 +142,9 @@ class _Bounded(io.RawIOBase):
     def __init__(self, stream: IO[bytes]):
         self.stream, self.size = stream, 0
 
+    def readable(self) -> bool:
+        return True
+
     def read(self, size: int = -1) -> bytes:
         data = self.stream.read(size)
         self.size += len(data)

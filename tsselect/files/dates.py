@@ -139,7 +139,7 @@ def with_written_zone(times: pd.Series, written: pd.Series) -> pd.Series:
     last = text[[int(parsed.argmax())]]
     shift = offsets(last).iloc[0]
     is_local = parse_times(last, None)[0] == parsed.max()
-    return (times + shift * (not is_local)).dt.tz_localize(timezone(shift))
+    return (times if is_local else times + shift).dt.tz_localize(timezone(shift))
 
 
 def _from_numbers(values: pd.Series, numbers: pd.Series, place: Callable[[int], str], are_steps: bool) -> pd.Series:

@@ -169,18 +169,16 @@ def _keyed(
         list(frame),
         not parts["target"] and frame.shape[1] > 2 and not (parts["timestamp"] and parts["segment"]),
     )
-    for name in parts["segment"]:
-        _require_filled(frame[name])
     keys, zoned = Keys(*(JOIN.join(names) or None for names in parts.values())), None
-    if len(parts["segment"]) > 1:
-        frame[keys.segment] = joined_segments(frame[parts["segment"]])
     if len(parts["timestamp"]) > 1:
         frame[keys.time] = times_from_parts(frame[parts["timestamp"]], options.date_format)
     elif keys.time is not None and frame[keys.time].dtype.kind != "M":
         zoned = frame[keys.time] if has_zones(frame[keys.time].iloc[:100].astype(str)) else None
         frame[keys.time] = parse_times(frame[keys.time], options.date_format)
-    if keys.time is not None:
-        _require_filled(frame[keys.time])
+    for name in (*parts["segment"], *filter(None, [keys.time])):
+        _require_filled(frame[name])
+    if len(parts["segment"]) > 1:
+        frame[keys.segment] = joined_segments(frame[parts["segment"]])
     if keys.target is not None and frame[keys.target].dtype.kind not in "fiub":
         frame[keys.target] = read_target(frame[keys.target], len(frame))
     return FileTable(frame, keys, parts, zoned)

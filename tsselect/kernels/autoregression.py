@@ -90,5 +90,10 @@ def innovations(series: np.ndarray) -> np.ndarray:
     out, present = np.zeros(len(series)), np.flatnonzero(np.isfinite(series))
     if len(present) >= MIN_ROWS:
         values = series[present]
-        out[present] = filtered(values, whitening_filter(values), CLIP)
+        found = filtered(values, whitening_filter(values), CLIP)
+        # What the filter leaves of a curve is a slow drift, which would add up over segments.
+        sums, reach = np.append(0.0, np.cumsum(found)), max(5, int(np.sqrt(len(found))))
+        for i in np.flatnonzero(found):
+            start, stop = max(0, i - reach), min(len(found), i + reach + 1)
+            out[present[i]] = found[i] - (sums[stop] - sums[start]) / (stop - start)
     return out

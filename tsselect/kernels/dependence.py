@@ -11,6 +11,7 @@ from scipy import fft, special
 from tsselect.kernels.autoregression import CLIP, MIN_ROWS, filtered, whitening_filter
 
 MAX_LABELS = 200
+_LAG_SHARE = 0.75  # of the length; further autocovariances rest on too few pairs
 _LEAST_EVENTS = 5  # innovations of any size; a single step up tells nothing
 _LEAST_CROSSINGS = 4  # of its mean, by a feature that is fixed in advance: fewer is a trend
 _OVERWHELMING = 1e6
@@ -19,13 +20,14 @@ _OVERWHELMING = 1e6
 def product_variance(u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """For each row of `v`, the variance of the sum of its products with `u` if the two are independent.
 
-    It is the larger of two: that of the sums at all other lags, which allows for any season or memory that is left;
+    It is the larger of two: Bartlett's, from the autocovariances, which allows for any season or memory that is left;
     and that of independent values, which holds for sparse series that never happen to meet.
     """
-    power = abs(fft.rfft(v)) ** 2 * abs(fft.rfft(u)) ** 2
-    at_all_lags = (2 * power.sum(axis=-1) - power[..., 0] - power[..., -1] * (1 - len(u) % 2)) / len(u)
+    n, size = len(u), fft.next_fast_len(2 * len(u), real=True)
+    lags = np.arange(int(_LAG_SHARE * n))
+    own, others = (fft.irfft(abs(fft.rfft(series, size)) ** 2, size)[..., lags] for series in (u, v))
     shared = np.maximum(np.count_nonzero(u), np.count_nonzero(v, axis=-1)).clip(1)
-    return np.maximum((at_all_lags - (v @ u) ** 2) / (len(u) - 1), (v**2).sum(axis=-1) * (u @ u) / shared)
+    return own[0] * others[..., 0] / shared + np.maximum(2 * others[..., 1:] @ (own / (n - lags))[1:], 0)
 
 
 def sum_p(terms: np.ndarray, variance: np.ndarray) -> np.ndarray:

@@ -56,6 +56,17 @@ def standardise_by_training(
 
 
 @compiled
+def hide_late_starts(x: np.ndarray) -> None:
+    """Fill the blanks before each row's first value with scattered later ones, or a tree would use them as a date."""
+    for values in x:
+        first = 0
+        while first < len(values) and np.isnan(values[first]):
+            first += 1
+        for at in range(first if first < len(values) else 0):
+            values[at] = values[first + int((at * 0.618034) % 1 * (len(values) - first))]
+
+
+@compiled
 def past_effects(codes: np.ndarray, target: np.ndarray, n_labels: int) -> np.ndarray:
     """A category as a number: how far its label's earlier rows lay from all earlier rows. No row sees its target."""
     total, count = np.zeros(n_labels), np.zeros(n_labels)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tsselect._utils.threads import thread_map
 from tsselect.kernels.aggregation import aggregate
-from tsselect.kernels.scaling import AS_IS, CENTRE, SCALE, past_effects, standardise
+from tsselect.kernels.scaling import AS_IS, CENTRE, SCALE, hide_late_starts, past_effects, standardise
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import read_only
 
@@ -151,6 +151,8 @@ def segment_design(
             standardise(read_only(effects[None]), first, scaled, target, kept[at], x[column : column + 1, into])
         too_few = np.isfinite(x[:, into]).mean(axis=1) < MIN_SHARE
         x[too_few, into] = np.nan
+        if not linear:
+            hide_late_starts(x[:, into])
 
     thread_map(fill, range(len(segments)), panel.threads)
     row = np.concatenate([panel.offsets[segment] + rows for segment, rows in zip(segments, kept, strict=True)])

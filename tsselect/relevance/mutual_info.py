@@ -15,8 +15,8 @@ class MutualInfoRelevanceTable(RelevanceTable):
     --------
     >>> import tsselect
     >>> X, y = tsselect.make_sales(return_X_y=True)
-    >>> tsselect.RelevanceSelector(tsselect.MutualInfoRelevanceTable(), top_k=1).fit(X, y).selection_.features
-    ['promotion']
+    >>> tsselect.RelevanceSelector(tsselect.MutualInfoRelevanceTable(), top_k=2).fit(X, y).selection_.features
+    ['weekend', 'promotion']
     """
 
     def measure(self, candidates: Candidates) -> Relevance:

@@ -41,7 +41,8 @@ def scan_panel(blocks: Blocks, uses_target: bool) -> Scan:
             continue
         kind = "blank_values" if propose is _blank_values else "code_counts"
         again = blocks.reading(**{kind: proposed}, is_brief=True).by_segment(kernel, features)[:-5]
-        is_better = (_explains_more if propose is _blank_values else _is_not_a_line)(again, layers[:, :, features])
+        judge = _explains_more if propose is _blank_values else _is_not_a_line
+        is_better = judge(again, layers[:, :, features]) | (not uses_target)
         if is_better.any():
             blocks = blocks.reading(**{kind: {feature: proposed[feature] for feature in features[is_better].tolist()}})
             layers[:, :, features[is_better]] = again[:, :, is_better]
@@ -102,11 +103,12 @@ def _scan_block(block: Block, uses_target: bool) -> np.ndarray:
     own = scan.scan(target[None], first, first, first, target, block.weights, offsets)[
         [scan.R, scan.ROWS, scan.INFINITE]
     ]
-    if uses_target:
-        layers = scan.scan(block.values, block.raw, block.numeric, block.categories, target, block.weights, offsets)
-    else:  # against a count of the rows, whatever varies has an r
+    layers = scan.scan(block.values, block.raw, block.numeric, block.categories, target, block.weights, offsets)
+    if not uses_target:  # against a count of the rows, whatever varies has an r
         counter = read_only(np.where(np.isfinite(target), np.arange(len(target)), np.nan))
-        layers = scan.scan(block.values, block.raw, block.raw, block.categories, counter, block.weights, offsets)
+        layers[scan.R] = scan.scan(
+            block.values, block.raw, block.raw, 0 * block.categories, counter, block.weights, offsets
+        )[scan.R]
         own[0] = 1
     span = slice(offsets[0], offsets[-1])
     has_target, rows = np.isfinite(target[span]), np.maximum(own[1, :, 0], 1)

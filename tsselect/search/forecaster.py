@@ -50,7 +50,7 @@ class DirectForecaster(BaseEstimator):
     >>> search = tsselect.FeatureSearch(horizon=7, known_future=["promotion"])
     >>> forecast = tsselect.DirectForecaster(search, level=80).fit(sales).predict(sales)
     >>> list(forecast.columns), len(forecast)
-    (['timestamp', 'segment', 'forecast', 'lower', 'upper'], 21)
+    (['segment', 'timestamp', 'forecast', 'lower', 'upper'], 21)
     """
 
     features: FeatureSearch | FeaturePlan

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsselect._utils.threads import thread_count
+from tsselect._utils.threads import thread_count, thread_map
 from tsselect.features.origins import RowIndex, training_rows
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.reference import Scale
-from tsselect.features.tables import Table
+from tsselect.features.tables import Table, find_peers
 from tsselect.models.booster import boost
 from tsselect.models.user_models import needs_positive_target, prepared_copy
 from tsselect.panel.grid import Grid
 
-_WANTED_ROWS, _MOST_DRAWS = 40_000, 4  # a short history is seen from several origins
+_WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several origins
 _SETTINGS = {"n_estimators": 250, "num_leaves": 31, "colsample_bytree": 0.6}
+_RANDOM_SPLITS = {"extra_trees": True, "num_leaves": 63}
 _LOSSES = {"MAE": {"objective": "huber", "alpha": 0.3, "learning_rate": 0.15}, "RMSE": {"learning_rate": 0.04}}
 
 
@@ -27,33 +28,30 @@ class PlanModel:
                 "The model's loss needs a positive target, but a plan's is a departure from the reference level, which "
                 "already allows for counts. Use a squared or absolute loss."
             )
-        draws = int(
-            np.clip(
-                min(_WANTED_ROWS, max_rows or np.inf) // max(1, np.count_nonzero(grid.has_row)),
-                1,
-                min(_MOST_DRAWS, plan.horizon),
-            )
+        if (grid.observed[1] - grid.observed[0]).max() <= plan.warm_up:
+            raise ValueError(f"There is too little history: the plan needs over {plan.warm_up + 1} steps.")
+        # The default model is a mean of boosters, which differ in their reference level, their trees and their origins.
+        self.references = [plan.references[0], *plan.references] if self.is_default else [plan.references[0]]
+        wanted = min(_WANTED_ROWS, max_rows or _WANTED_ROWS) // max(1, np.count_nonzero(grid.has_row))
+        draws = int(np.clip(wanted, 1, min(_MOST_DRAWS, plan.horizon)))
+        peers = find_peers(grid, plan.encodings, plan.all_features, plan.size_window)
+
+        def fit(number: int) -> tuple[Any, tuple[float, float], int]:
+            index = training_rows(grid, plan.horizon, plan.warm_up, draws, max_rows, seed=number)
+            (table,) = plan.tables(grid, index, self.references[number : number + 1], peers=peers)
+            y, rows, threads = table.y, len(index) // draws, thread_count()
+            if rows < 2 or not np.ptp(y):  # there is nothing to learn, and CatBoost would refuse
+                return None, (0, 0), rows
+            if not self.is_default:
+                return prepared_copy(model, threads, 0).fit(self._inputs(table), y), (y.min(), y.max()), rows
+            settings = _SETTINGS | _LOSSES[plan.metric] | (_RANDOM_SPLITS if number else {})
+            settings |= {"random_state": number, "min_child_samples": draws * int(np.clip(rows // 100, 2, 20))}
+            return boost(table.x, y, threads, settings | (model or {})), (y.min(), y.max()), rows
+
+        # A model that extrapolates is held to the range that it has seen, since the way back is exponential.
+        self.models, self.ranges, (self.rows, *_) = zip(
+            *thread_map(fit, range(len(self.references)), thread_count()), strict=True
         )
-        index = training_rows(grid, plan.horizon, plan.warm_up, draws, max_rows)
-        if len(index) < 2 * draws:
-            raise ValueError(
-                f"There is too little history: the plan needs over {plan.warm_up + 1} steps that are not zero."
-            )
-        self.references = plan.references if self.is_default else plan.references[:1]
-        self.rows, tables = len(index) // draws, plan.tables(grid, index, self.references)
-        # A model that extrapolates is held to what it has seen, since the way back is exponential.
-        self.ranges = [(table.y.min(), table.y.max()) for table in tables]
-        if self.is_default:
-            leaf = draws * int(np.clip(self.rows // 100, 2, 20))
-            settings = _SETTINGS | _LOSSES[plan.metric] | {"min_child_samples": leaf} | (model or {})
-            threads = thread_count()
-            self.models = [
-                boost(table.x, table.y, threads, {"random_state": at} | settings) for at, table in enumerate(tables)
-            ]
-        elif self.ranges[0][0] == self.ranges[0][1]:  # CatBoost refuses a constant
-            self.models = [None]
-        else:
-            self.models = [prepared_copy(model, thread_count(), 0).fit(self._inputs(tables[0]), tables[0].y)]
 
     def predict(self, grid: Grid, index: RowIndex, peers: Grid | None = None) -> tuple[np.ndarray, Scale]:
         """The forecasts, and the first reference at their rows."""
@@ -74,7 +72,7 @@ class PlanModel:
     def _inputs(self, table: Table) -> pd.DataFrame:
         """With the features' names, less the characters that boosting libraries refuse."""
         names = pd.Index(self.plan.features).str.replace(r'[\[\]{}<>":,\s]', "_", regex=True)
-        return pd.DataFrame(table.x, columns=names if names.is_unique else None, copy=False)
+        return pd.DataFrame(table.x, columns=names if names.is_unique else None, dtype=float)
 
 
 def lower_bounds(grid: Grid) -> np.ndarray:

@@ -82,8 +82,9 @@ def build_pool(
         metric=metric,
         note=_sampling_note(len(index) == most, len(index), len(part.segments), len(usable)),
     )
-    if len(index) < 2:
-        raise ValueError("There is too little history: hardly any target follows one that is not zero.")
+    if len(index) < 2:  # next to nothing but zeros, so the reference level is all that can be known
+        plan = replace(plan, references=plan.references[:1]).keeping(plan.features[:1])
+        return Pool(plan, _panel(plan.features, part, index, np.zeros((len(index), 1)), np.zeros(len(index))))
     sample = Sample(plan, part, index, find_peers(grid, inputs, features, menu.size_window))
     base = next(feature for feature in features if isinstance(feature, Blend))
     with np.errstate(all="ignore"):

@@ -67,7 +67,8 @@ class AutoSelector(ValidatedSelector):
         # Given the time itself, a model has no use for features that merely drift with it.
         timed = design.beside(((design.time - design.time.mean()) / (design.time.std() or 1))[:, None])
         splits = self._splits(candidates, design)[::-1]  # the longest first, so that threads end together
-        gains, beats_noise = self._screen(timed, groups, candidates.blocks.threads)
+        gains, noise = self._screen(timed, groups, candidates.blocks.threads)
+        beats_noise = (gains > noise) | (gains == gains.max())
         worth, reasons, steps = gains, {}, {}
         if len(splits) < (2 if self.cv is None else 1):
             chosen, note = (
@@ -80,7 +81,9 @@ class AutoSelector(ValidatedSelector):
                 desc="auto selection", unit="fit", delay=1, disable=None if self.progress else True, leave=False
             ) as bar:
                 trial = _Trial(self, candidates, folds, groups, bar)
-                worth, chosen, note, steps = trial.run(gains, beats_noise, _is_slow(design, groups))
+                worth, chosen, note, steps = trial.run(
+                    gains, beats_noise, _is_slow(design, groups) | (gains < 2 * noise)
+                )
             reasons = {
                 member: "no better than noise" for at in np.flatnonzero(~beats_noise) for member in groups[at].tolist()
             }
@@ -107,12 +110,12 @@ class AutoSelector(ValidatedSelector):
         clipped = replace(train, y=np.clip(train.y, -_SPIKE, _SPIKE))
         return Booster(clipped, threads, (self.random_state or 0) + number, settings)
 
-    def _screen(self, design: Design, groups: list[np.ndarray], threads: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each group's gain, and whether that exceeds the gain of every column of pure noise."""
+    def _screen(self, design: Design, groups: list[np.ndarray], threads: int) -> tuple[np.ndarray, float]:
+        """Each group's share of the gain, and the most that any column of pure noise gets."""
         noise = np.random.default_rng(self.random_state).random((_SHADOWS, len(design.y)), dtype=np.float32)
         gain = self._fit(design.beside(noise.T), 0, threads).importances()
         gains = np.array([gain[group].sum() for group in groups])
-        return gains / (gains.sum() or 1), (gains > gain[-_SHADOWS:].max()) | (gains == gains.max())
+        return gains / (gains.sum() or 1), gain[-_SHADOWS:].max() / (gains.sum() or 1)
 
 
 @dataclass
@@ -126,9 +129,12 @@ class _Trial:
     bar: tqdm
 
     def run(
-        self, gains: np.ndarray, beats_noise: np.ndarray, is_slow: np.ndarray
+        self, gains: np.ndarray, beats_noise: np.ndarray, needs_proof: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, str, dict[str, list]]:
-        """Each group's worth, the groups to keep, a note and the validation curve."""
+        """Each group's worth, the groups to keep, a note and the validation curve.
+
+        A group that `needs_proof` could owe its gain to chance, so it must also clearly help on later data.
+        """
         count, top_k, numbers = len(self.groups), self.selector.top_k, range(len(self.folds))
         usual = math.ceil(_USUAL_SHARE * count)
         is_capped = top_k is not None and 2 * top_k < count
@@ -141,7 +147,7 @@ class _Trial:
         helps = np.maximum(rises, 0)
         worth = (helps / (helps.mean(axis=0).sum() or 1) + gains) / 2
         is_finalist = np.isin(np.arange(count), finalists)
-        is_supported = is_finalist & (~is_slow | (rises.mean(axis=0) > _CLEAR * standard_error(rises)))
+        is_supported = is_finalist & (~needs_proof | (rises.mean(axis=0) > _CLEAR * standard_error(rises)))
         is_supported = is_supported if is_supported.any() else gains == gains.max()
         if is_capped:
             order = best_first(worth.mean(axis=0))

@@ -66,6 +66,7 @@ class Selector(SelectorMixin, BaseEstimator):
     """
 
     _needs_target: ClassVar[bool] = True
+    __metadata_request__fit: ClassVar[dict[str, None]] = {"sample_weight": None}
 
     features_to_use: FeatureNames = "all"
     groups: Groups | None = None
@@ -142,7 +143,7 @@ class Selector(SelectorMixin, BaseEstimator):
             vars(seeded)["random_state"] = as_seed(self.random_state)
         return seeded.rank(candidates)
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Selector":
+    def fit(self, X: Any, y: Any = None, **params: Any) -> "Selector":
         """Select from long data.
 
         Parameters
@@ -151,9 +152,13 @@ class Selector(SelectorMixin, BaseEstimator):
             A numpy array, or a pandas, polars or Dask frame.
         y : array-like
             The target, or a column for each step ahead. A pandas one is paired with X by its index.
-        sample_weight : array-like, optional
-            How much each row counts; 0 leaves it out.
+        **params
+            Only `sample_weight`: how much each row counts; 0 leaves it out. Since rows are times, a weight is not
+            the same as a repeated row to a method that validates or samples.
         """
+        sample_weight = params.pop("sample_weight", None)
+        if params:
+            raise TypeError(f"fit takes no {listed(params)}.")
         self.check_params()
         if y is None and self._needs_target:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")

@@ -149,7 +149,9 @@ class Selection:
             return selection_plots.scores(self.to_frame(), self.unit, self.method)
         if kind == "heatmap":
             by_segment = pd.DataFrame(self.segment_scores, self.segments, self.candidates)
-            return selection_plots.heatmap(by_segment, self.features, self.segment_unit, self.method)
+            return selection_plots.heatmap(
+                by_segment, [name for name in self.features if name in by_segment], self.segment_unit, self.method
+            )
         if kind == "validation":
             return selection_plots.validation(self.path, len(self.features), self.method)
         if kind == "weights":

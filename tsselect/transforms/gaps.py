@@ -15,22 +15,20 @@ _NOTABLE_SHARE = 0.01
 _USUAL_START = 0.5  # of the rows, that a lag or a window may cost at the start without remark
 
 
-def fill_blanks(ts: TSDataset, blank_values: Mapping[str, float]) -> None:
-    if not blank_values:
-        return
+def filled_columns(ts: TSDataset, blank_values: Mapping[str, float]) -> pd.DataFrame:
+    """ETNA cannot forecast once a column's labels have changed, so a category is filled under the name `<name>_filled`."""
+    frame, columns = ts.to_pandas(features=list(blank_values)), {}
+    for (segment, name), column in frame.items():
+        if is_number(column):
+            columns[segment, name] = column.fillna(blank_values[name])
+        else:
+            columns[segment, f"{name}_filled"] = column.astype(str).mask(column.isna(), BLANK_LABEL).astype("category")
+    return pd.DataFrame(columns).rename_axis(columns=frame.columns.names)
 
-    def filled(column: pd.Series, value: float) -> pd.Series:
-        if column.dtype.kind in "fiub":
-            return column.astype(float).fillna(value)
-        return column.astype(object).fillna(BLANK_LABEL).astype(str).astype("category")
 
-    frame, regressors = (
-        ts.to_pandas(features=list(blank_values)),
-        [name for name in blank_values if name in ts.regressors],
-    )
-    columns = pd.DataFrame({key: filled(column, blank_values[key[1]]) for key, column in frame.items()})
-    ts.drop_features(list(blank_values))
-    ts.add_features_from_pandas(columns.rename_axis(columns=frame.columns.names), regressors=regressors)
+def is_number(column: pd.Series) -> bool:
+    """As ETNA sees it when it compares a column before and after the transforms."""
+    return column.dtype in (np.float64, np.float32, np.int64, np.int32)
 
 
 def warn_of_lost_rows(ts: TSDataset, names: Sequence[str]) -> None:

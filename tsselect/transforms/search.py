@@ -16,11 +16,12 @@ from tsselect.features.origins import every_row, horizon_rows, require_known
 from tsselect.features.plan import LEVEL, SIZE, FeaturePlan
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
-from tsselect.panel.wide import TARGET, dataset_features, dataset_grid, future_steps
+from tsselect.panel.wide import TARGET, dataset_features, dataset_frame, dataset_grid, future_steps
 from tsselect.search.search import TOP_K, FeatureSearch
 from tsselect.selectors.base import Selector
 from tsselect.selectors.selection import Selection
 from tsselect.transforms.dropping import DroppingTransform
+from tsselect.transforms.gaps import is_number
 from tsselect.transforms.roles import require_named_regressors
 
 
@@ -80,7 +81,7 @@ class FeatureSearchTransform(DroppingTransform):
     @property
     def selected_features(self) -> list[str]:
         """The features, best first; empty before `fit`."""
-        return [] if self.dropped_ is None else self.plan_.features
+        return [] if self.dropped_ is None else self.names_
 
     def _search(self, known: list[str]) -> FeatureSearch:
         options = {"holidays": self.holidays, "metric": self.metric, "selector": self.selector}
@@ -108,6 +109,9 @@ class FeatureSearchTransform(DroppingTransform):
             self._check_plan(plan, ts)
         self.plan_: FeaturePlan = plan
         self.selection_: Selection | None = selection
+        # ETNA cannot forecast once a column of labels or flags has become one of numbers, so that takes a new name.
+        own = dataset_frame(ts)[ts.segments[0]]
+        self.names_ = [f"{name}_number" if name in own and not is_number(own[name]) else name for name in plan.features]
         self._remember_dropped(ts, features)
         return self
 
@@ -161,7 +165,7 @@ class FeatureSearchTransform(DroppingTransform):
         is_first = ~has_history & ~np.isnan(grid.target)
         level, size = np.where(is_first, grid.target, table.scale.level), np.where(is_first, 0, table.scale.size)
         target = np.where(is_first, 0, plan.references[0].at(level, size).to_model(grid.target))
-        return dict(zip(plan.features, table.x.T, strict=True)) | {LEVEL: level, SIZE: size, TARGET: target}
+        return dict(zip(self.names_, table.x.T, strict=True)) | {LEVEL: level, SIZE: size, TARGET: target}
 
     def inverse_transform(self, ts: TSDataset) -> TSDataset:
         """Bring the target and its intervals back to their own units, and put the dataset's own columns back.
@@ -191,7 +195,7 @@ class FeatureSearchTransform(DroppingTransform):
 
     def get_regressors_info(self) -> list[str]:
         self._require_fitted()
-        return [*self.plan_.features, LEVEL, SIZE]
+        return [*self.names_, LEVEL, SIZE]
 
     def params_to_tune(self) -> dict[str, BaseDistribution]:
         return {} if self.plan is not None else {"top_k": IntDistribution(low=5, high=max(50, self.top_k or 0))}

@@ -1,5 +1,6 @@
 """Any selector as an ETNA transform."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from tsselect.selectors.base import Selector
 from tsselect.selectors.fixed import FixedSelector
 from tsselect.selectors.selection import Selection
 from tsselect.transforms.dropping import DroppingTransform
-from tsselect.transforms.gaps import fill_blanks, warn_of_lost_rows
+from tsselect.transforms.gaps import filled_columns, warn_of_lost_rows
 from tsselect.transforms.roles import assign_roles, normalise_names
 
 _USUAL_MOST = 50
@@ -30,6 +31,12 @@ class SelectingTransform(DroppingTransform):
 
     features_to_use: FeatureNames
     selection_: Selection
+    ignored_: Sequence[str] = ()  # kept, but not known in advance
+
+    @property
+    def in_column(self) -> list[str]:
+        # Tells `make_future` that these are meant to change.
+        return [] if self.dropped_ is None else list(self.selection_.blank_values)
 
     def __post_init__(self) -> None:
         self.features_to_use = normalise_names(self.features_to_use)
@@ -77,7 +84,7 @@ class SelectingTransform(DroppingTransform):
                 f"{type(selector).__name__} kept none of the {len(selection.candidates)} features, so a model would "
                 "have nothing to learn from. Use a selector with a top_k, or a model that needs no features."
             )
-        self.selection_ = selection
+        self.selection_, self.ignored_ = selection, ignored
         self._remember_dropped(ts, list({*roles.candidates, *roles.unknown} - set(selection.kept)))
         suspects = {*selection.gappy, *ignored} - selection.blank_values.keys()
         warn_of_lost_rows(ts, [name for name in selection.kept if name in suspects])
@@ -96,12 +103,15 @@ class SelectingTransform(DroppingTransform):
         self._require_columns(ts, selection.features)
         # The user may have assigned other features since `fit`.
         competed = selection.candidates or assign_roles(ts, self.features_to_use, known_only=False).candidates
-        self.dropped_ = sorted({*dropped, *competed} - set(selection.kept))
         present = set(selection.kept).intersection(dataset_features(ts))
+        blanks = {name: value for name, value in selection.blank_values.items() if name in present}
+        filled = filled_columns(ts, blanks) if blanks else None
+        self.dropped_ = sorted({*dropped, *competed} - set(selection.kept) | blanks.keys())
+        self._check_horizon(ts, [name for name in selection.kept if name in present - {*blanks, *self.ignored_}])
         self._drop(ts)
-        fill_blanks(ts, {name: value for name, value in selection.blank_values.items() if name in present})
-        self._check_horizon(ts, [name for name in selection.kept if name in present and name in ts.regressors])
-        ts.regressors.sort()
+        if filled is not None:
+            ts.add_features_from_pandas(filled, regressors=filled.columns.unique("feature").tolist())
+            ts.regressors.sort()
         return ts
 
 

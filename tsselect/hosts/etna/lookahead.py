@@ -20,10 +20,12 @@ def steps_at_once(pipeline: Any) -> int:
 
 
 def featured(transforms: Sequence[Any], ts: TSDataset) -> TSDataset:
-    """The dataset's own target, beside every regressor that the transforms make."""
+    """The dataset's own target, beside its regressors and all that the transforms make."""
     built = deepcopy(ts)
     built.fit_transform(_feature_steps(transforms))
-    built.drop_features([name for name in dataset_features(built) if name not in built.regressors])
+    built.drop_features(
+        [name for name in dataset_features(built) if name in ts.features and name not in built.regressors]
+    )
     built.update_features_from_pandas(ts.to_pandas(features=[TARGET]))
     return built
 

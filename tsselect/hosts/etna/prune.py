@@ -62,9 +62,8 @@ def _prune(transforms: Sequence[Any]) -> list[Any]:
         if isinstance(transform, SelectingTransform | FeatureSearchTransform) and transform.dropped_ is None:
             raise ValueError("prune needs a fitted pipeline. Call fit first; backtest fits only copies.")
         if isinstance(transform, FeatureSearchTransform):
-            plan = transform.plan_.keeping(
-                [name for name in transform.plan_.features if needed is None or name in needed]
-            )
+            pairs = zip(transform.plan_.features, transform.names_, strict=True)
+            plan = transform.plan_.keeping([name for name, column in pairs if needed is None or column in needed])
             kept.append(FeatureSearchTransform(transform.horizon, plan=plan))
             needed = {TARGET, *(column.name for column in plan.encodings)}
         elif isinstance(transform, SelectingTransform):
