@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.12 python3.11 python3.10; do $$p -c '
 BIN = .venv/bin
 ETNA = ts-etna==3.0.0 --hash=sha256:1da5233d09f68f42287fc4050c41f9d2d4271080935f29f2f15b44614fcbd1df
 
-.PHONY: demo test lint test-without-etna figures
+.PHONY: demo test lint test-without-etna lower-bounds reference figures
 
 demo: .venv/has-etna
 	$(BIN)/tsselect demo
@@ -23,10 +23,19 @@ test-without-etna: .venv/ready
 	$(BIN)/uv pip install -q --upgrade --python .venv-current/bin/python -e '.[test,dask]'
 	NUMBA_CACHE_DIR=.venv-current/kernels .venv-current/bin/pytest -q -n 2 --dist loadfile
 
+# The oldest Python and the oldest versions that pyproject.toml claims must exist together.
+lower-bounds: .venv/ready
+	$(BIN)/uv pip compile -q --python-version 3.10 --resolution lowest-direct --only-binary :all: pyproject.toml >/dev/null
+	$(BIN)/uv pip compile -q --python-version 3.10 --extra etna pyproject.toml >/dev/null
+
+reference: .venv/has-dev
+	$(BIN)/python scripts/write_reference.py
+
 # Rewrites the measured tables and the picture in docs/. DATA is the folder of the benchmark datasets.
 figures: .venv/has-bench
 	@test -n "$(DATA)" || { echo "Name the benchmark data: make figures DATA=folder"; exit 1; }
-	for script in accuracy calibration tutorial speed toolbox scale cluster; do \
+	$(BIN)/python benchmarks/search.py --data $(DATA) $(if $(PEERS),--peers $(PEERS))
+	for script in accuracy calibration evidence tutorial search_speed commands speed toolbox scale cluster; do \
 		$(BIN)/python benchmarks/$$script.py --data $(DATA) || exit 1; done
 	$(BIN)/tsselect demo && cp tsselect-demo/runtime.png docs/demo.png
 

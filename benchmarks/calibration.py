@@ -1,13 +1,20 @@
 """False positives and power of `significance`, and what `ShadowSelector` keeps of nothing."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
-from common import publish, run_parts
+from common import best_seconds, publish, run_parts, seconds
 from scipy.signal import lfilter
+from shapes import tutorial_training_set
 
 import tsselect
 
-DRAWS, DAYS = 2_000, 365
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from unrelated import SHAPES
+
+DRAWS, DAYS = 500, 365
 random = np.random.default_rng(2)
 
 
@@ -30,20 +37,36 @@ def from_past(make):
 
 
 CASES = {
-    "unrelated: white noise": lambda: effect(ar(0), 0, 0),
-    "unrelated: AR(0.9)": lambda: effect(ar(0.9), 0, 0.9),
-    "unrelated: random walks": lambda: effect(ar(1), 0, 1),
     "unrelated: ten segments, shared white shock and feature": lambda: shared(0),
     "unrelated: the same, AR(0.9)": lambda: shared(0.9),
     "unrelated: the same, random walks": lambda: shared(1),
     "0.7 x + e, both AR(0.9)": lambda: effect(ar(0.9), 0.7, 0.9),
     "unit weekly sine in AR(0.5) noise": lambda: effect(np.sin(np.arange(DAYS) * 2 * np.pi / 7), 1, 0.5),
+    "0.15 x + e, both AR(0.9)": lambda: effect(ar(0.9), 0.15, 0.9),
+    "3 x of a flag on 2% of days": lambda: effect(1.0 * (random.random(DAYS) < 0.02), 3, 0.5),
     "0.5 x of white noise on a random walk": lambda: effect(ar(0), 0.5, 1),
     **{f"lag {lag} of AR(0.9)": lambda lag=lag: from_past(lambda y: y.shift(lag)) for lag in (1, 2, 7, 14)},
     "7-day mean of lag 1": lambda: from_past(lambda y: y.shift(1).rolling(7).mean()),
     "7-day mean of lag 7": lambda: from_past(lambda y: y.shift(7).rolling(7).mean()),
     "28-day mean of lag 7": lambda: from_past(lambda y: y.shift(7).rolling(28).mean()),
 }
+
+
+def unrelated(folder):
+    rows = {}
+    for name, shape in SHAPES.items():
+        for segments, days in ((1, 100), (1, DAYS), (10, DAYS)):
+            index, p = pd.MultiIndex.from_product([range(segments), range(days)]), []
+            for _ in range(100):
+                y, *x = np.array([[shape(random, days) for _ in range(segments)] for _ in range(11)]).reshape(11, -1)
+                p += tsselect.significance(pd.DataFrame(np.transpose(x), index), y).p_value.tolist()
+            rows.setdefault(name, {})[f"{segments} x {days}"] = f"{np.mean(np.array(p) < 0.05):.1%}"
+    publish("unrelated", pd.DataFrame(rows).T.rename_axis("both series are"))
+    ts = tutorial_training_set(folder)
+    publish(
+        "significance time",
+        pd.DataFrame({"time (2 s)": [seconds(best_seconds(lambda: tsselect.significance(ts)))]}, ["tutorial task"]),
+    )
 
 
 def verdicts(_):
@@ -64,4 +87,4 @@ def shadows(_):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [verdicts, shadows])
+    run_parts(__doc__, [unrelated, verdicts, shadows], data=True)

@@ -3,7 +3,6 @@
 With a file `errors.csv` of other methods' scaled MAE on these windows, named by --peers, those are shown too.
 """
 
-import os
 from time import process_time
 
 import numpy as np
@@ -13,33 +12,30 @@ from recipe import fixed_model, recipe_forecasts, seasonal_naive
 
 import tsselect
 
-LEVEL = 80
 
-
-def rolled(data, fold, forecaster, level=None):
+def rolled(data, fold, forecaster):
     """Fitted once before the window, and asked again at the start of each of its horizons."""
     start = data.start(fold)
     forecaster.fit(data.before(start))
     origins = range(start, start + data.window, data.horizon)
-    forecast = pd.concat([forecaster.predict(data.before(origin, data.horizon), level) for origin in origins])
+    forecast = pd.concat([forecaster.predict(data.before(origin, data.horizon)) for origin in origins])
     return forecast.pivot(index="timestamp", columns="segment").reindex(data.stamps[start : start + data.window])
 
 
 def score(data, fold):
     rows = {"seasonal naive": data.errors(fold, seasonal_naive(data, fold))}
     rows["recipe"] = data.errors(fold, recipe_forecasts(data, fold, {"": None})[""][0])
-    for metric in ("MAE", "RMSE")[: 1 + (not os.environ.get("QUICK"))]:
+    for metric in ("MAE", "RMSE"):
         began = process_time()
         search = tsselect.FeatureSearch(data.horizon, known_future=data.known, holidays=data.holidays, metric=metric)
         plan = search.fit(data.before(data.start(fold))).plan_
         searching = process_time() - began
         for name, model in {"fixed model": fixed_model(), "default model": None}.items():
-            if metric == "MAE" or model is not None or fold == 0:
-                began = process_time()
-                forecast = rolled(data, fold, tsselect.DirectForecaster(plan, model))["forecast"]
-                seconds = searching + process_time() - began
-                row = data.errors(fold, forecast.reindex(columns=data.wide().columns))
-                rows[f"{name}, {metric}"] = row | {"seconds": seconds, "features": len(plan.features)}
+            began = process_time()
+            forecast = rolled(data, fold, tsselect.DirectForecaster(plan, model))["forecast"]
+            seconds = searching + process_time() - began
+            row = data.errors(fold, forecast.reindex(columns=data.wide().columns))
+            rows[f"{name}, {metric}"] = row | {"seconds": seconds, "features": len(plan.features)}
     return rows
 
 
@@ -50,7 +46,7 @@ def main():
     if given.peers:
         mae["Chronos-2"] = pd.read_csv(given.peers, index_col=0)["Chronos-2"]
     mae, rmse = mae.div(mae["recipe"], axis=0), rmse.div(rmse["recipe"], axis=0)
-    arms = [arm for arm in mae if arm not in ("recipe", "default model, RMSE")]
+    arms = [arm for arm in mae if arm != "recipe"]
     means = rows.groupby("arm")[["bias", "seconds", "features"]].mean()
     summary = {
         "MAE": mae[arms].apply(with_error),
@@ -59,7 +55,7 @@ def main():
         "bias": means["bias"].map("{:+.1%}".format),
         "CPU seconds": means["seconds"].dropna().map("{:.1f}".format),
     }
-    publish("search", pd.DataFrame(summary).reindex([*arms, "default model, RMSE"]).fillna("").rename_axis("arm"))
+    publish("search", pd.DataFrame(summary).reindex(arms).fillna("").rename_axis("arm"))
     shown = [arm for arm in arms if "RMSE" not in arm]
     publish("search by dataset", mae[shown].map("{:.2f}".format))
     if given.peers:

@@ -67,3 +67,20 @@ def as_dataset(x, y, lags=0):
     if lags:
         ts.fit_transform([LagTransform("target", list(range(14, 14 + lags)), "lag")])
     return ts
+
+
+def retail(segments, days, sparse=True, future=0):
+    """Counts with a week, a year and a price, in segments of very different sizes."""
+    random, day = np.random.default_rng(0), np.arange(days + future)
+    price = random.choice(np.float32([1, 1, 1, 0.8]), (segments, len(day) // 7 + 1)).repeat(7, axis=1)[:, : len(day)]
+    season = np.float32((1 + 0.3 * (day % 7 > 4)) * (1 + 0.2 * np.sin(day / 58.1)))
+    rate = np.float32(random.lognormal(0 if sparse else 4, 1.2, (segments, 1))) * season / price**2
+    target = random.poisson(rate).astype(np.float32)
+    target[:, days:] = np.nan
+    names = pd.Categorical.from_codes(
+        np.arange(segments, dtype=np.int32).repeat(len(day)), [f"item_{at:05}" for at in range(segments)]
+    )
+    stamps = np.tile(pd.date_range("2011-01-29", periods=len(day)), segments)
+    return pd.DataFrame(
+        {"segment": names, "timestamp": stamps, "target": target.ravel(), "price": price.ravel()}, copy=False
+    )

@@ -1,4 +1,4 @@
-"""ETNA's feature-selection example, with its selectors and ours, and what pruning saves on it."""
+"""ETNA's feature-selection example: its 126 hand-made features against one search, and what pruning saves on it."""
 
 import tracemalloc
 from copy import deepcopy
@@ -6,51 +6,44 @@ from time import perf_counter
 
 import pandas as pd
 from common import publish, run_parts, seconds
-from etna import analysis as etna_tables
-from etna import transforms as etna
 from etna.models import CatBoostMultiSegmentModel, CatBoostPerSegmentModel
 from etna.pipeline import Pipeline
-from shapes import HORIZON, tutorial_task, tutorial_training_set
-from sklearn.tree import DecisionTreeRegressor
+from shapes import HORIZON, tutorial_task
 
 import tsselect
 from tsselect.report.text import summary_table
 
 
 def table(folder):
-    tree, arms = DecisionTreeRegressor(random_state=42), {}
-    for name, transforms, tables in (("ETNA", etna, etna_tables), ("tsselect", tsselect, tsselect)):
-        arms[f"{name} tree"] = transforms.TreeFeatureSelectionTransform(tree, 20)
-        arms[f"{name} Gale-Shapley"] = transforms.GaleShapleyFeatureSelectionTransform(
-            tables.StatisticsRelevanceTable(), 20
-        )
-        arms[f"{name} MRMR"] = transforms.MRMRFeatureSelectionTransform(tables.ModelRelevanceTable(), 20, model=tree)
-    arms["tsselect tree, defaults"] = tsselect.TreeFeatureSelectionTransform()
-    arms["tsselect MRMR, defaults"] = tsselect.MRMRFeatureSelectionTransform()
-    arms["tsselect auto"] = tsselect.AutoFeatureSelectionTransform(HORIZON, progress=False)
-    train = tutorial_training_set(folder)
-    for name in ("tsselect Gale-Shapley", "tsselect MRMR, defaults", "tsselect auto"):  # load the compiled code
-        arms[name].fit(train)
     ts, features = tutorial_task(folder)
-    pipeline = Pipeline(CatBoostPerSegmentModel(allow_writing_files=False), features, HORIZON)
-    found = tsselect.compare(pipeline, ts, arms, n_folds=1, progress=False)
-    publish("tutorial", summary_table(found.summary, ["SMAPE"])[["SMAPE", "features", "seconds", "selecting"]])
+    arms = {
+        "MRMR, 20 of them": tsselect.MRMRSelector(),
+        "search": tsselect.FeatureSearch(HORIZON, holidays=["SE", "NO", "FI"]),
+    }
+    arms["search, no holidays"] = tsselect.FeatureSearch(HORIZON)
+    for step in (
+        tsselect.FeatureSearchTransform(HORIZON),
+        tsselect.MRMRFeatureSelectionTransform(),
+    ):  # load the compiled code
+        deepcopy(ts).fit_transform([features[1], step])
+    pipeline = Pipeline(CatBoostPerSegmentModel(iterations=200, allow_writing_files=False), features, HORIZON)
+    summary = tsselect.compare(pipeline, ts, arms, n_folds=3).summary
+    shown = summary_table(summary, ["SMAPE"])[["SMAPE", "features", "seconds"]].drop("naive")
+    shown.insert(1, "ratio", (summary["SMAPE"] / summary["SMAPE"].iloc[0]).map("{:.2f}".format))
+    publish("tutorial", shown)
 
 
 def pruning(folder):
     ts, features = tutorial_task(folder)
-    generic = tsselect.candidate_transforms("D", HORIZON, len(ts.timestamps))
-    rows = {}
-    for name, transforms in (("tutorial features", features), ("generic features", generic)):
-        model = CatBoostMultiSegmentModel(iterations=250, allow_writing_files=False)
-        full = Pipeline(model, [*transforms, tsselect.MRMRFeatureSelectionTransform()], HORIZON).fit(ts)
-        before, after = _costs(full, ts), _costs(tsselect.prune(full), ts)
-        assert before.pop("values").equals(after.pop("values"))
-        rows[name] = {
-            cost: f"{show(before[cost])} to {show(after[cost])} ({after[cost] / before[cost] - 1:+.0%})"
-            for cost, show in (("fit", seconds), ("forecast", seconds), ("peak memory", "{:.0f} MB".format))
-        }
-    publish("prune", pd.DataFrame(rows).T)
+    model = CatBoostMultiSegmentModel(iterations=250, allow_writing_files=False)
+    full = Pipeline(model, [*features, tsselect.MRMRFeatureSelectionTransform()], HORIZON).fit(ts)
+    before, after = _costs(full, ts), _costs(tsselect.prune(full), ts)
+    assert before.pop("values").equals(after.pop("values"))
+    row = {
+        cost: f"{show(before[cost])} to {show(after[cost])} ({after[cost] / before[cost] - 1:+.0%})"
+        for cost, show in (("fit", seconds), ("forecast", seconds), ("peak memory", "{:.0f} MB".format))
+    }
+    publish("prune", pd.DataFrame([row], ["126 features, MRMR"]))
 
 
 def _costs(pipeline, ts):

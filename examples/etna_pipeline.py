@@ -1,4 +1,4 @@
-"""Does keeping 20 of about 100 features help an ETNA pipeline?"""
+"""One transform is a whole pipeline."""
 
 from etna.models import CatBoostMultiSegmentModel
 from etna.pipeline import Pipeline
@@ -6,10 +6,7 @@ from etna.pipeline import Pipeline
 import tsselect
 
 ts = tsselect.load_flights()
-weather = ["temperature", "wind", "rain", "visibility"]
-features = tsselect.candidate_transforms("D", horizon=14, history=320, past_only=weather)
-model, mrmr = CatBoostMultiSegmentModel(iterations=50), tsselect.MRMRFeatureSelectionTransform(top_k=20)
-print(tsselect.compare(Pipeline(model, features, horizon=14), ts, {"mrmr": mrmr}, n_folds=3))
-
-pipeline = Pipeline(model, [*features, mrmr], horizon=14).fit(ts)
-print(mrmr.selection_.to_frame())
+train, test = ts.train_test_split(test_size=14)
+search = tsselect.FeatureSearchTransform(horizon=14, holidays=["US"])
+forecast = Pipeline(CatBoostMultiSegmentModel(iterations=200), [search], horizon=14).fit(train).forecast()
+print(search.plan_.describe())

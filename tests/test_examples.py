@@ -30,16 +30,41 @@ def test_forecasting_libraries(library, run):
     assert library == "mlforecast" or (7 in found["lags"] and "promotion" in found["columns"])
 
 
+def test_sktime(run):
+    pytest.importorskip("sktime")
+    found = run("with_sktime")
+    assert {"x0", "x7"} <= set(found["selected"])  # the lags of 14 and 7 days
+    assert found["error"] < 15
+
+
+def test_darts(run):
+    pytest.importorskip("darts")
+    found = run("with_darts")
+    assert {"promotion_futcov_lag0", "y_target_lag-7"} <= set(found["selected"])
+    assert found["error"] < 12
+
+
+def test_a_plan_with_ones_own_catboost(run):
+    found = run("with_catboost")
+    both = found["forecast"].merge(found["sales"].drop(columns="target"))
+    expected = both.segment.map({"east": 40, "north": 100, "west": 250}) * (
+        1 + 0.5 * both.promotion + 0.3 * both.weekend
+    )
+    assert (both.forecast / expected).between(0.9, 1.1).all()
+
+
 def test_tsfresh(run):
     pytest.importorskip("tsfresh")
     found = run("with_tsfresh")
-    assert (len(found["selected"]), len(found["forecast"])) == (20, 3 * 7)
-    assert found["X"].shape[1] > 300
+    assert len(found["forecast"]) == 3 * 7
+    assert len(found["competing"]) > 30
 
 
 def test_the_readme_example(run):
     pytest.importorskip("etna")
-    assert len(run("etna_pipeline")["mrmr"].selected_features) == 20
+    found = run("etna_pipeline")
+    forecast, actual = (found[name][:, :, "target"] for name in ("forecast", "test"))
+    assert (forecast - actual).abs().sum().sum() < 0.1 * actual.sum().sum()
     code = (ROOT / "examples" / "etna_pipeline.py").read_text(encoding="utf-8").split("\n", 2)[2]
     assert code in (ROOT / "README.md").read_text(encoding="utf-8")
 

@@ -1,57 +1,19 @@
 import numpy as np
 import pandas as pd
 import pytest
+from planted import planted
 from series import shops
 
 import tsselect as ts
-
-
-def planted(frame, horizon):
-    """Leaks with the shift that cures each (None if there is none), and honest features."""
-    y, by_segment = frame.target, frame.groupby("segment").target
-    noise = np.random.default_rng(1).normal(size=len(y)) * by_segment.transform("std")
-
-    def window(name, size, shift=0, **options):
-        return by_segment.transform(lambda own: own.shift(shift).rolling(size, **options).agg(name))
-
-    leaks = {
-        "copy": (y, horizon),
-        "logarithm": (np.log(y).round(3), horizon),
-        "proxy": (y + 0.3 * noise, horizon),
-        "lag 1": (by_segment.shift(1), horizon - 1),
-        "last short lag": (np.sqrt(by_segment.shift(horizon - 1)), 1),
-        "lead": (by_segment.shift(-2), horizon + 2),
-        "mean": (window("mean", 7), horizon),
-        "odd mean": (window("mean", 37, 2), horizon - 2),
-        "centred": (window("mean", 7, center=True), horizon + 3),
-        "median": (window("median", 5), horizon),
-        "maximum": (window("max", 7, 1), horizon - 1),
-        "deviation": (window("std", 14), horizon),
-        "smoothed": (by_segment.transform(lambda own: own.ewm(span=9).mean()), horizon),
-        "difference": (by_segment.diff(), horizon),
-        "weekly change": (y / by_segment.shift(7) - 1, horizon),
-        "weekday mean": (y.groupby([frame.segment, frame.timestamp.dt.day_of_week]).transform("mean"), None),
-        "month mean": (y.groupby(frame.timestamp.dt.month).transform("mean"), None),
-    }
-    honest = {f"lag {lag}": by_segment.shift(lag) for lag in (horizon, horizon + 1, 14, 70)}
-    honest |= {
-        f"{name} {size}": window(name, size, horizon)
-        for name in ("mean", "std", "max", "median")
-        for size in (3, 17, 28)
-    }
-    honest |= {"change": by_segment.shift(horizon).diff(), "noise": noise, "promo": frame.promo, "price": frame.price}
-    honest |= {"clock": frame.timestamp.dt.day_of_year, "weekday": frame.timestamp.dt.day_of_week, "kind": frame.kind}
-    return leaks, honest | {
-        "wave": np.sin(frame.timestamp.dt.day_of_year * 2 * np.pi / 7),
-        "size": frame.segment.str[-1].astype(int),
-    }
 
 
 @pytest.mark.parametrize(("segments", "days"), [(1, 400), (12, 120)])
 def test_planted_leaks_are_found_with_their_cures_and_honest_features_are_not(segments, days):
     frame = shops(segments, days)
     leaks, honest = planted(frame, 7)
-    x = frame[["segment", "timestamp"]].assign(**{name: values for name, (values, _) in leaks.items()}, **honest)
+    x = frame[["segment", "timestamp", "promo", "price", "kind"]].assign(
+        **{name: values for name, (values, _) in leaks.items()}, **honest
+    )
     found = ts.find_leaks(
         x.sample(frac=1, random_state=0).reset_index(drop=True),
         frame.target.sample(frac=1, random_state=0).to_numpy(),

@@ -168,7 +168,11 @@ class _Trial:
                 errors[frozenset(members.tolist())] = np.array(found)
         tried = [errors[frozenset(members.tolist())] for members in ranked]
         best = min(tried, key=np.mean)
-        at = next(at for at, each in enumerate(tried) if not is_clearly_better(best, each, _CLEAR, _MARGIN))
+        constant = np.array([max(fold.test.error(fold.train.y.mean()), 1e-12) for fold in self.folds])
+        is_useful = best.mean() < (1 - _MARGIN) * constant.mean()
+        at = next(
+            at for at, each in enumerate(tried) if not (is_useful and is_clearly_better(best, each, _CLEAR, _MARGIN))
+        )
         by_width = {
             sum(len(self.groups[group]) for group in members): each for members, each in zip(ranked, tried, strict=True)
         }
@@ -178,15 +182,14 @@ class _Trial:
             "error": [float(by_width[width].mean()) for width in widths],
             "standard_error": [float(standard_error(by_width[width] - tried[-1])) for width in widths],
         }
-        return worth.mean(axis=0), ranked[at], self._note(tried[at], tried[-1], best), steps
+        return worth.mean(axis=0), ranked[at], self._note(tried[at], tried[-1], is_useful), steps
 
-    def _note(self, errors: np.ndarray, with_all: np.ndarray, best: np.ndarray) -> str:
+    def _note(self, errors: np.ndarray, with_all: np.ndarray, is_useful: bool) -> str:
         if errors is with_all:
             return "Validation on later data does not support dropping features."
         change = errors.mean() / with_all.mean() - 1
         note = f"On {len(self.folds)} later blocks of time, the error changed by {change:+.1%} against all features."
-        constant = np.mean([fold.test.error(fold.train.y.mean()) for fold in self.folds])
-        return note + " No set of features beat a constant there." * bool(best.mean() >= constant)
+        return note + " No set of features beat a constant there." * (not is_useful)
 
     def _fit(self, chosen: np.ndarray, number: int) -> tuple[Booster, Fold, np.ndarray]:
         own = np.sort(np.concatenate([self.groups[at] for at in chosen]))
