@@ -74,7 +74,7 @@ def intervals(folder):
 def _leaks_in(folder, name):
     data = load(folder, name)
     leaks, honest = planted(data.frame, max(data.horizon, 4))
-    x, y, _ = recipe_table(data, 0)
+    x, _, _ = recipe_table(data, 0)
     own = {f"planted {key}": np.asarray(values) for key, (values, _) in leaks.items()} | {
         f"own {key}": np.asarray(it) for key, it in honest.items()
     }

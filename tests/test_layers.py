@@ -6,7 +6,10 @@ import pytest
 import tsselect
 
 ROOT = Path(tsselect.__file__).parent
-LAYERS = "_utils report panel files kernels models relevance selectors features search backtest analysis transforms hosts cli"
+LAYERS = (
+    "_utils report panel files kernels models relevance selectors features search backtest analysis "
+    "transforms hosts cli"
+)
 HOSTS = ("etna", "mlforecast")
 
 

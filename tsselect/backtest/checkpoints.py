@@ -90,7 +90,8 @@ def _is_installed(file: str) -> bool:
 
 def _with_own_imports(file: str, module: str) -> list[Path]:
     """A source file, and all of the user's own that it may import, at its top or inside a function."""
-    found, pending = {}, [(Path(file), getattr(sys.modules.get(module), "__package__", None))]
+    found: dict[Path, Any] = {}
+    pending = [(Path(file), getattr(sys.modules.get(module), "__package__", None))]
     while pending:
         path, package = pending.pop()
         if path in found or not path.is_file() or path.suffix != ".py":

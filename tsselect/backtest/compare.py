@@ -189,7 +189,8 @@ def host_of(forecaster: Any, horizon: int | None, after: Sequence[Any] = ()) -> 
     forecaster = DirectForecaster(forecaster) if isinstance(forecaster, FeatureSearch | FeaturePlan) else forecaster
     if not _is_forecaster(forecaster):
         raise TypeError(
-            f"The forecaster must be an ETNA pipeline, a DirectForecaster or an MLForecast; got {type(forecaster).__name__}."
+            "The forecaster must be an ETNA pipeline, a DirectForecaster or an MLForecast; "
+            f"got {type(forecaster).__name__}."
         )
     if horizon is None:
         raise ValueError(f"{type(forecaster).__name__} does not say how far to forecast. Pass horizon=.")
@@ -207,7 +208,7 @@ def data_for(
 ) -> Data:
     """What the call leaves unsaid about the data, the first of our own forecasters may say."""
     sources = [getattr(it, "features", None) if isinstance(it, DirectForecaster) else it for it in forecasters]
-    own = next((source for source in sources if isinstance(source, FeatureSearch | FeaturePlan)), None)
+    own: Any = next((source for source in sources if isinstance(source, FeatureSearch | FeaturePlan)), None)
     freq = getattr(own or forecasters[0], "freq", None)
     frequency = own.frequency if isinstance(own, FeaturePlan) else None if freq is None else Frequency.named(freq)
     if own is not None:
@@ -245,8 +246,9 @@ def _settings(arms: dict[str, Arm], grid: Grid, origins: list[int], metrics: lis
     stamps, host = grid.timeline.stamps, arms[BASELINE].host
     versions = {"Python": python_version(), "tsselect": tsselect.__version__, **host.versions()}
     versions |= {library: version(library) for library in _LIBRARIES}
+    span = f"{stamps[0]} to {stamps[grid.end]}"
     return {
-        "data": f"{len(grid.segments)} segments, {stamps[0]} to {stamps[grid.end]}, frequency {grid.timeline.frequency.alias}",
+        "data": f"{len(grid.segments)} segments, {span}, frequency {grid.timeline.frequency.alias}",
         "folds": f"{len(origins)} of {host.horizon} steps, trained up to {', '.join(map(str, stamps[origins]))}",
         "metrics": ", ".join(metric.name for metric in metrics),
         "pipeline": repr(host.forecaster),

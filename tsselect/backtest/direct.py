@@ -90,7 +90,8 @@ class DirectHost(Host):
             if not chain:
                 return source, None
         pool = plan_pool(source, fold.grid) if isinstance(source, FeaturePlan) else fold.pools[_pool_key(source)][0]
-        for search in [FeatureSearch(self.horizon, None, selector=selector) for selector in chain] or [source]:
+        searches: list[Any] = [FeatureSearch(self.horizon, None, selector=selector) for selector in chain]
+        for search in searches or [source]:
             plan, selection = search.choose(pool)
             pool = pool.keeping(plan)
         return plan, selection

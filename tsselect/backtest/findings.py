@@ -44,8 +44,9 @@ def advice_text(
     name, loses = "all features" if arm == BASELINE else f"the {arm} arm", losses[arm] >= losses[naive]
     use = f"Use the {naive} forecast, since no model beat it; the best model was {name}." if loses else f"Use {name}."
     share = abs(losses[arm] - losses[naive]) / abs(losses[naive]) if losses[naive] else 0
+    subject, direction = ("That model", "worse") if loses else ("It", "better")
     size = (
-        f"{'That model has a' if loses else 'It has a'} {metric} of {means[arm]:.4g}, {share:.0%} {'worse' if loses else 'better'} "
+        f"{subject} has a {metric} of {means[arm]:.4g}, {share:.0%} {direction} "
         f"than the {means[naive]:.4g} of the best forecast without a model ({naive})."
     )
     if change.verdict is Verdict.TOO_FEW:

@@ -47,7 +47,7 @@ class ArmResult:
 
 @dataclass
 class Host:
-    """A forecaster, and the ways to vary it. An arm is whatever `arm` makes of a value; None is the forecaster itself."""
+    """A forecaster, and the ways to vary it. An arm is what `arm` makes of a value; None is the forecaster itself."""
 
     forecaster: Any
     horizon: int
@@ -58,7 +58,7 @@ class Host:
         """Check the forecaster."""
 
     def with_features(self, features: Any) -> Any:
-        """A whole forecaster with this one's model and the features of a search or a plan; None if `arm` takes those."""
+        """A forecaster with this one's model and the features of a search or a plan; None if `arm` takes those."""
         return DirectForecaster(features)
 
     def scrambled(self) -> Any:

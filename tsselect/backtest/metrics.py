@@ -73,7 +73,7 @@ METRICS["BIAS"] = _Named("bias", bias, None)
 
 
 def metric_names(lead: str | None, target: np.ndarray) -> list[str]:
-    """All of them, `lead` first. Among many zeros, SMAPE rewards forecasting nothing, so by default WAPE leads there."""
+    """All of them, `lead` first. Among many zeros SMAPE rewards forecasting nothing, so WAPE leads there."""
     has_many_zeros = np.count_nonzero(target == 0) > _MANY_ZEROS * np.count_nonzero(~np.isnan(target))
     return list(dict.fromkeys([(lead or ("WAPE" if has_many_zeros else "SMAPE")).upper(), *METRICS]))
 

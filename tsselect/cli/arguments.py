@@ -39,7 +39,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="tsselect",
         description="Find the features that a forecast should have, and see whether they help.",
-        epilog="examples:\n  tsselect demo\n  tsselect compare sales.csv --horizon 14\n  tsselect forecast sales.csv --horizon 14",
+        epilog="examples:\n  tsselect demo\n  tsselect compare sales.csv --horizon 14\n"
+        "  tsselect forecast sales.csv --horizon 14",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"tsselect {__version__}")

@@ -78,7 +78,8 @@ def _code(best: Any, series: Series, arguments: Namespace) -> str:
         return ""
     if arguments.pipeline:
         names = sorted(["FeatureSelectionTransform", type(best).__name__])
-        return f"from tsselect import {', '.join(names)}\n\ntransforms = [*transforms, FeatureSelectionTransform({best!r})]"
+        line = f"transforms = [*transforms, FeatureSelectionTransform({best!r})]"
+        return f"from tsselect import {', '.join(names)}\n\n{line}"
     names = [
         "DirectForecaster",
         "FeatureSearch",

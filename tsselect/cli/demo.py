@@ -19,6 +19,7 @@ def run(arguments: Namespace) -> None:
     arms["search"] = tsselect.FeatureSearch(HORIZON, holidays=["US"])
     # Drawn first, these also keep most of the compiling out of the arms' seconds.
     search = tsselect.FeatureSearchTransform(HORIZON, holidays=["US"]).fit(ts).selection_
+    assert search is not None
     featured.fit_transform(pipeline.transforms)
     figures = {"relevance": tsselect.plot_feature_relevance(featured, tsselect.StatisticsRelevanceTable(), top_k=25)}
     mrmr = tsselect.MRMRFeatureSelectionTransform().fit(featured).selection_

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from enum import Enum
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -74,7 +74,7 @@ class Feature:
         _KINDS[cls.__name__] = cls
 
     def __post_init__(self) -> None:
-        for name, hint in _hints(type(self)).items():
+        for name, hint in _hints(cast(type, type(self))).items():
             if not _fits(getattr(self, name), hint):
                 raise ValueError(f"{type(self).__name__} cannot have {name}={getattr(self, name)!r}.")
 
@@ -140,7 +140,7 @@ def _restored(value: Any) -> Any:
 
 
 @cache
-def _hints(kind: type[Feature]) -> dict[str, Any]:
+def _hints(kind: type) -> dict[str, Any]:
     hints = get_type_hints(kind, include_extras=True)
     return {field.name: hints[field.name] for field in fields(kind)}
 
@@ -155,3 +155,7 @@ def _fits(value: Any, hint: Any) -> bool:
     if origin is tuple:
         return isinstance(value, tuple) and all(_fits(item, arguments[0]) for item in value)
     return isinstance(value, int | float if hint is float else hint)
+
+
+def halving(frequency: Frequency, halflife: int) -> str:
+    return f"with weights that halve every {frequency.span(halflife)}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsselect.features.base import Feature, Steps, StepsBack, Unit
+from tsselect.features.base import Feature, Steps, StepsBack, Unit, halving
 from tsselect.features.rows import HALF_LIVES, Rows, departure, with_departure
 from tsselect.features.seasons import Matching, Seasonal
 from tsselect.kernels.rolling import rolling_ridge
@@ -80,7 +80,7 @@ class ScaledInput(OfKnownInput):
         return f"{self.column}_scaled_{self.halflife}"
 
     def sentence(self, frequency: Frequency) -> str:
-        return f"The value of {self.column}, times the ratio that the target has lately had to it."
+        return f"The value of {self.column}, times the target's mean ratio to it, {halving(frequency, self.halflife)}."
 
     def history(self, horizon: int) -> int:
         return HALF_LIVES * self.halflife
@@ -102,7 +102,7 @@ class SameInput(Matching):
         return f"{self.column}_alike_{self.period}_{self.halflife}"
 
     def sentence(self, frequency: Frequency) -> str:
-        return f"{self.recent_mean(frequency)} when {self.column} had the same value."
+        return self.recent_mean(frequency, f"when {self.column} had the same value")
 
     def keys(self, rows: Rows) -> np.ndarray:
         return rows.column(self.column)
@@ -158,8 +158,7 @@ class Regression(Seasonal):
         x = np.nan_to_num(np.stack([now - then for now, then in zip(columns[1:], expected[1:], strict=True)], axis=1))
         weights = rolling_ridge(x, y, rows.grid.offsets, self.size, _PENALTY)
         ahead = [rows.known(now) - rows.in_season(then, self.period) for now, then in zip(columns, usual, strict=True)]
-        effect = sum(
-            rows.past(weight) * np.nan_to_num(change)
-            for weight, change in zip(weights.T.copy(), ahead[1:], strict=True)
-        )
+        effect = np.zeros(len(ahead[0]))
+        for weight, change in zip(weights.T.copy(), ahead[1:], strict=True):
+            effect += rows.past(weight) * np.nan_to_num(change)
         return rows.in_season(usual[0], self.period), effect, y - np.einsum("ij,ij->i", x, weights)

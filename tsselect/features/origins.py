@@ -110,8 +110,8 @@ def require_known(grid: Grid, index: RowIndex, horizon: int, known: Sequence[Inp
         row = int(is_missing.argmax())
         raise ValueError(
             f"{listed(names)} must be known over the horizon, but {what} at {grid.timeline.stamps[index.tick[row]]} in "
-            f"segment {grid.segments.tolist()[index.segment[row]]!r}. Give future rows with a blank target, or leave it "
-            "out of known_future."
+            f"segment {grid.segments.tolist()[index.segment[row]]!r}. Give future rows with a blank target, "
+            "or leave it out of known_future."
         )
 
     # A shop that never has a row for Sunday needs none in the future either.

@@ -231,7 +231,7 @@ class FeaturePlan:
                 f"{source} has format version {version}; this release reads {FILE_VERSION}. Upgrade tsselect."
             )
         try:
-            parts = {
+            parts: dict[str, Any] = {
                 "frequency": Frequency.named(document["frequency"]),
                 "keys": Keys(**document["keys"]),
                 "columns": tuple(
@@ -297,7 +297,7 @@ class FeaturePlan:
             index = training_rows(grid, self.horizon, self.warm_up, draws)
         (table,) = self.tables(grid, index, self.references[:1], draws is None, whole.peers)
         scale = table.scale
-        columns = dict(zip(self.features, table.x.T, strict=True))
+        columns: dict[Any, Any] = dict(zip(self.features, table.x.T, strict=True))
         columns |= {long.keys.target: table.y, STEP: index.step, LEVEL: scale.level, SIZE: scale.size}
         return long.result(grid.segments.take(index.segment), grid.timeline.stamps.take(index.tick), columns)
 

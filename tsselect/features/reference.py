@@ -52,7 +52,8 @@ class Reference:
 
     @classmethod
     def from_dict(cls, document: dict[str, Any]) -> "Reference":
-        return cls(**document | {"level": feature_from(document["level"])})
+        parts: dict[str, Any] = {"level": feature_from(document["level"])}
+        return cls(**document | parts)
 
 
 class Scale:

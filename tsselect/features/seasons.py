@@ -119,8 +119,9 @@ class Matching(Seasonal):
         decay = 0.5 ** (1 / self.halflife)
         return matching_mean(rows.column(), self.keys(rows), rows.cell, ends, rows.first, size, self.period, decay)
 
-    def recent_mean(self, frequency: Frequency) -> str:
-        return "The recent mean of the target" + f" at {self.point(frequency)}" * (self.period > 1)
+    def recent_mean(self, frequency: Frequency, condition: str) -> str:
+        point = f" at {self.point(frequency)}" * (self.period > 1)
+        return f"The mean of the target{point} {condition}, over about {2 * self.halflife} such times."
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ class SameKindOfDay(Matching):
         return f"season_{self.period}_like_days_{self.halflife}"
 
     def sentence(self, frequency: Frequency) -> str:
-        return f"{self.recent_mean(frequency)} on days of the same kind: working days, or days off."
+        return self.recent_mean(frequency, "on days of the same kind (working days, or days off)")
 
     def keys(self, rows: Rows) -> np.ndarray:
         return rows.cached(("off", self.countries), lambda: days_off(rows, self.countries)[rows.grid.ticks])

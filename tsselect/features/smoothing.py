@@ -4,14 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsselect.features.base import Feature, Steps, Unit
+from tsselect.features.base import Feature, Steps, Unit, halving
 from tsselect.features.rows import HALF_LIVES, Rows, departure, with_departure
 from tsselect.features.seasons import Seasonal
 from tsselect.panel.timeline import Frequency
-
-
-def _halving(frequency: Frequency, halflife: int) -> str:
-    return f"with weights that halve every {frequency.span(halflife)}"
 
 
 @dataclass(frozen=True)
@@ -25,7 +21,7 @@ class Smoothed(Feature):
         return f"smoothed_{self.halflife}"
 
     def sentence(self, frequency: Frequency) -> str:
-        return f"The recent mean of the target, {_halving(frequency, self.halflife)}."
+        return f"The recent mean of the target, {halving(frequency, self.halflife)}."
 
     def history(self, horizon: int) -> int:
         return HALF_LIVES * self.halflife
@@ -43,7 +39,7 @@ class SeasonalSmoothed(Seasonal):
         return f"season_{self.period}_smoothed_{self.halflife}"
 
     def sentence(self, frequency: Frequency) -> str:
-        return f"The target's mean at {self.point(frequency)}, {_halving(frequency, self.halflife * self.period)}."
+        return f"The target's mean at {self.point(frequency)}, {halving(frequency, self.halflife * self.period)}."
 
     def history(self, horizon: int) -> int:
         return HALF_LIVES * self.halflife * self.period
@@ -68,8 +64,8 @@ class LevelAndSeason(Seasonal):
 
     def sentence(self, frequency: Frequency) -> str:
         return (
-            f"The mean of about {2 * self.profile_halflife} values at {self.point(frequency)}, moved to the target's recent level, "
-            f"which is a mean {_halving(frequency, self.halflife)}."
+            f"The mean of about {2 * self.profile_halflife} values at {self.point(frequency)}, moved to the target's "
+            f"recent level, which is a mean {halving(frequency, self.halflife)}."
         )
 
     def history(self, horizon: int) -> int:

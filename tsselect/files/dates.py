@@ -15,7 +15,8 @@ from tsselect.panel.grid import label_text
 
 _YEAR_LAST = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b(.*)$"
 _DATE = (
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d))([ T]\d\d?:.*)?|\d{4}-?[WQ]\d\d?|(19|20)\d\d-(0\d|1[0-2])"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d))([ T]\d\d?:.*)?"
+    r"|\d{4}-?[WQ]\d\d?|(19|20)\d\d-(0\d|1[0-2])"
     r"|(?i:(\d\d?[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ](\d\d?, )?\d{2,4})"
 )
 _ROUNDING = pd.Timedelta(milliseconds=50)

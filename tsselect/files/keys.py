@@ -1,7 +1,7 @@
 """Which of a file's columns are its keys, and one column for each role where several share it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -24,7 +24,8 @@ def key_columns(names: list[str], options: ReadOptions) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for role, usual in USUAL_NAMES.items():
         found[role] = []
-        for named in options.named(role) or [None]:
+        given: Sequence[str | None] = options.named(role)
+        for named in given or [None]:
             wanted = usual if named is None else [named.strip().casefold()]
             matches = (
                 [named]
@@ -73,7 +74,7 @@ def first_repeat(columns: Sequence[pd.Series]) -> int | None:
     return int(repeats.argmax()) if repeats.any() else None
 
 
-def likely_segments(frame: pd.DataFrame, keys: list[str], target: str | None) -> tuple[str, ...]:
+def likely_segments(frame: pd.DataFrame, keys: Sequence[Hashable], target: Hashable) -> tuple[str, ...]:
     """The one or two more columns that would make the keys unique, if there are any."""
     counts = {
         name: frame[name].nunique() for name in frame if name not in (*keys, target) and frame[name].dtype.kind != "f"

@@ -14,7 +14,10 @@ from tsselect.files.options import ReadOptions
 EXACT_INTEGERS = 2**53  # the largest that a float holds
 _MISSING = ["NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "None", "#N/A", "<NA>", "\\N"]
 _DASHES = ["-", "\u2013", "\u2014"]
-_CURRENCIES = "EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD|kr\\.?|zł|Kč|R\\$"
+_CURRENCIES = (
+    "EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD"
+    "|kr\\.?|zł|Kč|R\\$"
+)
 _NUMBER_LIKE = r"^[-+]?([.,]?\d[\d.,]*([eE][-+]?\d+)?%?|(?i:inf|infinity))$"
 _SAMPLE = 200
 

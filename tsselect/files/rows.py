@@ -28,8 +28,9 @@ def without_duplicates(frame: pd.DataFrame, keys: Keys, how: str | None) -> pd.D
             else f"{'add' if where else 'pass'} {likely}"
         )
         raise ValueError(
-            f"Lines {earlier} and {line} have the duplicate timestamp {frame[keys.time].iloc[at]}{where}. If they belong to "
-            f"different series, {several}. To merge them, pass --duplicates first, last, mean or sum."
+            f"Lines {earlier} and {line} have the duplicate timestamp {frame[keys.time].iloc[at]}{where}. "
+            f"If they belong to different series, {several}. "
+            "To merge them, pass --duplicates first, last, mean or sum."
         )
     kept = frame.drop_duplicates(by, keep="first" if how == "first" else "last").copy()
     if how in ("mean", "sum") and keys.target is not None:

@@ -69,6 +69,7 @@ class Booster:
     def __init__(self, design: Design, threads: int, seed: int | None, settings: dict[str, Any] | None = None):
         self.threads, self.quantile = threads, quantile_of(settings)
         self.is_spread = refers_to_columns(settings)
+        self.places: Any
         x, is_code, self.places = spread_out(design) if self.is_spread else (design.x, design.is_code, slice(None))
         settings = {"random_state": seed or 0, **(settings or {})}
         self.model = boost(x, design.y, threads, settings, design.weights, np.flatnonzero(is_code).tolist())

@@ -46,7 +46,7 @@ def named_model(name: str) -> Any:
     return RandomForestRegressor(50, max_depth=10, min_samples_leaf=5, max_features=0.4, max_samples=0.5)
 
 
-def design_options(model: Any) -> dict[str, bool]:
+def design_options(model: Any) -> dict[str, Any]:
     """How to build the model's design. Category codes mean nothing to any model but a tree."""
     *_, inner = layers_of(model)
     is_tree = any(kind.__module__.startswith(("sklearn.tree", "sklearn.ensemble")) for kind in type(inner).__mro__)
@@ -75,6 +75,7 @@ class Estimator:
             and not isinstance(model, Pipeline)
             and get_tags(model).input_tags.allow_nan
         )
+        self.places: Any
         _, is_code, self.places = spread_out(design) if self.is_spread else (None, design.is_code, slice(None))
         codes, options = np.flatnonzero(is_code).tolist(), dict(weight_arguments(self.model, design.weights))
         *_, inner = layers_of(model)

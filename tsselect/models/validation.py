@@ -39,7 +39,7 @@ class Fold:
         return Fold(self.train.columns(chosen), self.test.columns(chosen))
 
     def rescaled(self, scaled: np.ndarray) -> "Fold":
-        """With the target and the `scaled` columns standardised by the training rows alone, in each segment that has enough of them."""
+        """With the target and the `scaled` columns standardised by each segment's training rows, if it has enough."""
         train, size = self.train, max(self.train.segment.max(), self.test.segment.max()) + 1
         count = np.bincount(train.segment, None, size)
         mean = np.bincount(train.segment, train.y, size) / np.maximum(count, 1)

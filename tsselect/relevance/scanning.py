@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -34,17 +35,20 @@ def scan_panel(blocks: Blocks, uses_target: bool) -> Scan:
     kernel = partial(_scan_block, uses_target=uses_target)
     found = blocks.by_segment(kernel, np.arange(len(blocks.features)))
     layers, target = found[:-5], found[-5:, :, 0] if blocks.features else np.zeros((5, len(blocks.segments)))
-    for propose in (_blank_values, _code_counts)[: 1 + uses_target]:
-        proposed = propose(blocks, layers)
-        features = np.array(list(proposed), dtype=np.int64)
+    readings: list[tuple[str, Any, Any]] = [
+        ("blank_values", _blank_values, _explains_more),
+        ("code_counts", _code_counts, _is_not_a_line),
+    ]
+    for kind, propose, explains_better in readings[: 1 + uses_target]:
+        proposed: dict[str, Any] = {kind: propose(blocks, layers)}
+        features = np.array(list(proposed[kind]), dtype=np.int64)
         if not len(features):
             continue
-        kind = "blank_values" if propose is _blank_values else "code_counts"
-        again = blocks.reading(**{kind: proposed}, is_brief=True).by_segment(kernel, features)[:-5]
-        judge = _explains_more if propose is _blank_values else _is_not_a_line
-        is_better = judge(again, layers[:, :, features]) | (not uses_target)
+        again = blocks.reading(**proposed, is_brief=True).by_segment(kernel, features)[:-5]
+        is_better = explains_better(again, layers[:, :, features]) | (not uses_target)
         if is_better.any():
-            blocks = blocks.reading(**{kind: {feature: proposed[feature] for feature in features[is_better].tolist()}})
+            proposed[kind] = {feature: proposed[kind][feature] for feature in features[is_better].tolist()}
+            blocks = blocks.reading(**proposed)
             layers[:, :, features[is_better]] = again[:, :, is_better]
     return Scan(blocks, layers, ~np.isnan(target[0]), *target[1:])
 

@@ -134,7 +134,8 @@ class Menu:
             yield Calendar("day_of_year" if days < 28 else "month")
             yield from (YearWave(order, shape) for order in (1, 2)[: 1 + (days < 28)] for shape in ("sin", "cos"))
         for country in self.countries:
-            yield from (Holiday(country, measure) for measure in ("on", "until", "since")[: 3 if days < 28 else 1])
+            yield Holiday(country)
+            yield from (Holiday(country, "until"), Holiday(country, "since")) if days < 28 else ()
 
     def _inputs(self) -> Iterator[Feature]:
         base, period = self.base, self.period

@@ -22,7 +22,7 @@ def fit_combination(
     actual: np.ndarray,
     metric: str,
 ) -> Combination:
-    """Weights that are not negative, for the departures of the `values` (features x rows) from the `level` of `base`."""
+    """Non-negative weights for the departures of the `values` (features x rows) from the `level` of `base`."""
     forecasts = np.array([at for at, feature in enumerate(features) if feature.unit is Unit.LEVEL and feature != base])
     x, y = (
         np.nan_to_num((np.array([values[at] for at in forecasts]) - level) / size, posinf=0, neginf=0),

@@ -17,7 +17,10 @@ from tsselect.panel.grid import Grid
 _WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several origins
 _SETTINGS = {"n_estimators": 250, "num_leaves": 31, "colsample_bytree": 0.6}
 _RANDOM_SPLITS = {"extra_trees": True, "num_leaves": 63}
-_LOSSES = {"MAE": {"objective": "huber", "alpha": 0.3, "learning_rate": 0.15}, "RMSE": {"learning_rate": 0.04}}
+_LOSSES: dict[str, dict[str, Any]] = {
+    "MAE": {"objective": "huber", "alpha": 0.3, "learning_rate": 0.15},
+    "RMSE": {"learning_rate": 0.04},
+}
 
 
 class PlanModel:

@@ -128,11 +128,9 @@ class FeatureSearch(BaseEstimator):
         static = selection.passed_through[: max(int(_STATIC_SHARE * room), room - len(selection.features))]
         picks = selection.features[: room - len(static)]
         # An input that the reference level leans on is kept beside it, so that the model can correct its effect.
-        leant_on = [
-            column.name
-            for column in plan.columns
-            if column.feature in map(KnownInput, plan.references[0].level.columns) and column.name not in picks
-        ][: (room - len(static) - len(picks)) * (self.selector is None)]
+        inputs = [KnownInput(name) for name in plan.references[0].level.columns] if self.selector is None else []
+        leant_on = [column.name for column in plan.columns if column.feature in inputs and column.name not in picks]
+        leant_on = leant_on[: room - len(static) - len(picks)]
         picks += leant_on
         selection.reasons |= dict.fromkeys(leant_on, "the reference level uses it")
         if not picks and not static:

@@ -64,7 +64,8 @@ def _hidden_periods(grid: Grid, named: list[int], length: int) -> list[int]:
     if len(changes) > 2 * _SEARCHED_CELLS:
         changes, offsets = changes[-_SEARCHED_CELLS:], np.array([0, _SEARCHED_CELLS])
     rows = np.count_nonzero(~np.isnan(changes)) / (len(offsets) - 1)  # segments share shocks, so they count as one
-    periods, found = np.arange(2, min(_LONGEST_PERIOD, int(rows) // _LEAST_CYCLES) + 1), []
+    periods = np.arange(2, min(_LONGEST_PERIOD, int(rows) // _LEAST_CYCLES) + 1)
+    found: list[int] = []
     for period in (1, *named):
         changes = remove_phase_means(changes, offsets, period)
     while len(periods) and len(found) + len(named) < 3 and (total := np.nansum(changes**2)) > 1e-12:

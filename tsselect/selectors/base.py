@@ -140,7 +140,7 @@ class Selector(SelectorMixin, BaseEstimator):
         candidates.require_evidence()
         seeded = copy(self)
         if hasattr(self, "random_state"):
-            vars(seeded)["random_state"] = as_seed(self.random_state)
+            seeded.__dict__["random_state"] = as_seed(self.random_state)
         return seeded.rank(candidates)
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> "Selector":

@@ -70,10 +70,8 @@ class FixedSelector(Selector):
         lists: list[Any] = [document.get("features"), document.get("passed_through", [])]
         if not all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists):
             raise ValueError(f"In {path}, 'features' and 'passed_through' must be lists of names.")
-        return cls(
-            [name for names in lists for name in names],
-            **{"blank_values": document.get("blank_values") or None} | options,
-        )
+        options.setdefault("blank_values", document.get("blank_values") or None)
+        return cls([name for names in lists for name in names], **options)
 
     def select(self, panel: Blocks, outside: Collection[str] = ()) -> Selection:
         wanted = [self.features] if isinstance(self.features, str) else list(dict.fromkeys(self.features))

@@ -16,7 +16,7 @@ _USUAL_START = 0.5  # of the rows, that a lag or a window may cost at the start 
 
 
 def filled_columns(ts: TSDataset, blank_values: Mapping[str, float]) -> pd.DataFrame:
-    """ETNA cannot forecast once a column's labels have changed, so a category is filled under the name `<name>_filled`."""
+    """ETNA cannot forecast once a column's labels have changed, so a category is filled as `<name>_filled`."""
     frame, columns = ts.to_pandas(features=list(blank_values)), {}
     for (segment, name), column in frame.items():
         if is_number(column):
@@ -52,8 +52,9 @@ def warn_of_gaps_ahead(ts: TSDataset, names: Sequence[str], steps: int) -> None:
     missing = missing_cells(dataset_frame(ts), names, slice(-steps, None))
     runs_out = missing[:, :, -1].all(axis=1) & (missing[:, :, 1:] >= missing[:, :, :-1]).all(axis=(1, 2))
     if runs_out.any():
+        short = listed(np.array(names, dtype=object)[runs_out])
         warn(
-            f"Selected features are missing over the forecast horizon: {listed(np.array(names, dtype=object)[runs_out])}. "
+            f"Selected features are missing over the forecast horizon: {short}. "
             "A lag must be at least as long as the horizon, and a regressor must be known that far ahead."
         )
     if len(blanks := np.argwhere(missing & ~runs_out[:, None, None])):

@@ -154,7 +154,8 @@ class FeatureSearchTransform(DroppingTransform):
         grid.target[is_future] = np.nan  # an imputer before us may have filled it
         if steps > plan.horizon:
             warn(
-                f"The last {steps} timestamps have no target, but the features were made for a horizon of {plan.horizon}."
+                f"The last {steps} timestamps have no target, "
+                f"but the features were made for a horizon of {plan.horizon}."
             )
         if steps and plan.known_inputs:
             segments = np.arange(len(grid.segments))

@@ -40,7 +40,7 @@ def is_function(x: np.ndarray, y: np.ndarray) -> bool | None:
     has_margin = np.median(gaps[rises > 0]) > 20 * np.median(gaps[gaps > 0])
     if np.count_nonzero(rises) == 1 and (np.count_nonzero(gaps) < _FEW_VALUES or y[order][np.argmax(rises)] == y.min()):
         return None
-    return not has_margin and min(np.argmax(rises), np.argmax(rises[::-1])) >= _FEW_VALUES / 2
+    return bool(not has_margin and min(np.argmax(rises), np.argmax(rises[::-1])) >= _FEW_VALUES / 2)
 
 
 def surprises(y: np.ndarray) -> np.ndarray:

@@ -43,7 +43,8 @@ def reach_of_features(transforms: Sequence[Any], ts: TSDataset, horizon: int) ->
     changed.transform(steps)
     before, after = (dataset_grid(data, dataset_features(data)) for data in (ts, changed))
     for name in after.inputs:
-        is_same = np.isclose(*(grid.window(0, end + 1, name) for grid in (before, after)), 1e-7, 0, equal_nan=True)
+        old, new = (grid.window(0, end + 1, name) for grid in (before, after))
+        is_same = np.isclose(old, new, rtol=1e-7, atol=0, equal_nan=True)
         if len(moved := np.flatnonzero(~is_same.all(axis=1))):
             found[name] = int(moved[0]) - origin - 1
     return found

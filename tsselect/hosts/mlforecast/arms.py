@@ -57,7 +57,7 @@ class ArmsHost(Host):
         )
         grid.inputs |= {name: carried_forward(grid.inputs[name], grid.offsets) for name in static}
         # mlforecast takes rows as consecutive steps, so a gap is given the last value before it.
-        columns = {name: grid.column(name) for name in grid.inputs if name in (*static, *dynamic)}
+        columns: dict[Any, Any] = {name: grid.column(name) for name in grid.inputs if name in (*static, *dynamic)}
         columns[keys["target_col"]] = target = carried_forward(grid.target, grid.offsets)
         frame = pd.DataFrame(
             {keys["id_col"]: grid.segments[grid.segment_of], keys["time_col"]: grid.timeline.stamps[ticks], **columns}

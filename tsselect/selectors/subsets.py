@@ -1,0 +1,119 @@
+"""How many of the ranked features later blocks of time support."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from tqdm import tqdm
+
+from tsselect._utils.threads import thread_map
+from tsselect.models.booster import Booster
+from tsselect.models.design import Design
+from tsselect.models.validation import Fold, is_clearly_better, permutation_losses, standard_error
+from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.elimination import shrinking_sizes
+from tsselect.selectors.ranking import best_first
+from tsselect.selectors.validated import with_forced
+
+_USUAL_SHARE = 0.25  # the most that is kept unless more is clearly better: the curve is too noisy to follow further
+_MARGIN = 0.02  # of the error; a smaller difference is never clear, however steady
+_CLEAR = 2.0  # standard errors
+
+
+@dataclass
+class SubsetTrial:
+    """Sets of groups, tried on the folds. The last column of their designs is the time."""
+
+    fit: Callable[[Design, int], Booster]  # of training rows and a fold's number
+    candidates: Candidates
+    folds: list[Fold]
+    groups: list[np.ndarray]
+    top_k: int | None
+    seed: int
+    bar: tqdm
+
+    def run(
+        self, gains: np.ndarray, beats_noise: np.ndarray, needs_proof: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, str, dict[str, list]]:
+        """Each group's worth, the groups to keep, a note and the validation curve.
+
+        A group that `needs_proof` could owe its gain to chance, so it must also clearly help on later data.
+        """
+        count, top_k, numbers = len(self.groups), self.top_k, range(len(self.folds))
+        usual = math.ceil(_USUAL_SHARE * count)
+        is_capped = top_k is not None and 2 * top_k < count
+        finalists = best_first(gains)[
+            : min(beats_noise.sum(), max(2, 2 * top_k if top_k and is_capped else count // 2))
+        ]
+        measured = thread_map(partial(self._measure, finalists), numbers, self.candidates.blocks.threads)
+        first_errors, rises = map(np.array, zip(*measured, strict=True))
+        # What helps in one season is not made useless by another; and gain speaks for events that no block holds.
+        helps = np.maximum(rises, 0)
+        worth = (helps / (helps.mean(axis=0).sum() or 1) + gains) / 2
+        is_finalist = np.isin(np.arange(count), finalists)
+        is_supported = is_finalist & (~needs_proof | (rises.mean(axis=0) > _CLEAR * standard_error(rises)))
+        is_supported = is_supported if is_supported.any() else gains == gains.max()
+        if is_capped:
+            order = best_first(worth.mean(axis=0))
+            note = f"Ranked on {len(self.folds)} later blocks of time."
+            return worth.mean(axis=0), order[is_supported[order]], note, {}
+
+        # In order of preference: each is taken unless another is clearly better.
+        sizes = dict.fromkeys(
+            [min(usual, is_supported.sum()), *shrinking_sizes(min(usual, is_supported.sum()), 1, 0.5)[1:2]]
+        )
+        sets = [(is_supported, size) for size in [*sizes, is_supported.sum()]]
+        sets += [(is_finalist, len(finalists)), (np.ones(count, dtype=bool), count)]
+        ranked = [best_first(np.where(allowed, worth.mean(axis=0), -1))[:size] for allowed, size in sets]
+        errors = {frozenset(finalists.tolist()): first_errors}
+        for (allowed, size), members in zip(sets, ranked, strict=True):
+            if frozenset(members.tolist()) not in errors:
+                found = thread_map(partial(self._error, worth, allowed, size), numbers, self.candidates.blocks.threads)
+                errors[frozenset(members.tolist())] = np.array(found)
+        tried = [errors[frozenset(members.tolist())] for members in ranked]
+        best = min(tried, key=np.mean)
+        constant = np.array([max(fold.test.error(fold.train.y.mean()), 1e-12) for fold in self.folds])
+        is_useful = best.mean() < (1 - _MARGIN) * constant.mean()
+        at = next(
+            at for at, each in enumerate(tried) if not (is_useful and is_clearly_better(best, each, _CLEAR, _MARGIN))
+        )
+        by_width = {
+            sum(len(self.groups[group]) for group in members): each for members, each in zip(ranked, tried, strict=True)
+        }
+        widths = sorted(by_width, reverse=True)
+        steps: dict[str, list] = {
+            "k": widths,
+            "error": [float(by_width[width].mean()) for width in widths],
+            "standard_error": [float(standard_error(by_width[width] - tried[-1])) for width in widths],
+        }
+        return worth.mean(axis=0), ranked[at], self._note(tried[at], tried[-1], is_useful), steps
+
+    def _note(self, errors: np.ndarray, with_all: np.ndarray, is_useful: bool) -> str:
+        if errors is with_all:
+            return "Validation on later data does not support dropping features."
+        change = errors.mean() / with_all.mean() - 1
+        note = f"On {len(self.folds)} later blocks of time, the error changed by {change:+.1%} against all features."
+        return note + " No set of features beat a constant there." * (not is_useful)
+
+    def _fit(self, chosen: np.ndarray, number: int) -> tuple[Booster, Fold, np.ndarray]:
+        own = np.sort(np.concatenate([self.groups[at] for at in chosen]))
+        fold = self.folds[number].columns(np.append(with_forced(own, self.candidates), -1))
+        self.bar.update()
+        return self.fit(fold.train, number), fold, own
+
+    def _measure(self, finalists: np.ndarray, number: int) -> tuple[float, np.ndarray]:
+        """A fold's error, and the share by which it rises when a group's values come from other times."""
+        model, fold, own = self._fit(finalists, number)
+        error, rises = max(fold.test.error(model.predict(fold.test)), 1e-12), np.zeros(len(self.groups))
+        random = np.random.default_rng([self.seed, number])
+        columns = [own.searchsorted(self.groups[at]) for at in finalists]
+        rises[finalists] = permutation_losses(model, fold.test, columns, random, fold.train)[1] / error
+        return error, rises
+
+    def _error(self, worth: np.ndarray, allowed: np.ndarray, size: int, number: int) -> float:
+        # Ranked by the other folds alone, or every subset would look better than it is.
+        others = np.delete(worth, number, axis=0) if len(worth) > 1 else worth
+        model, fold, _ = self._fit(best_first(np.where(allowed, others.sum(axis=0), -1))[:size], number)
+        return max(fold.test.error(model.predict(fold.test)), 1e-12)
