@@ -4,13 +4,16 @@ PYTHON ?= $(shell for p in python3 python3.12 python3.11 python3.10; do $$p -c '
 BIN = .venv/bin
 ETNA = ts-etna==3.0.0 --hash=sha256:1da5233d09f68f42287fc4050c41f9d2d4271080935f29f2f15b44614fcbd1df
 
+# The tests' workers share the cores, so an idle OpenMP thread must sleep rather than spin.
+PYTEST = OMP_WAIT_POLICY=passive $(1)/pytest -q -n 2 --dist loadfile
+
 .PHONY: demo test lint test-without-etna lower-bounds reference figures
 
 demo: .venv/has-etna
 	$(BIN)/tsselect demo
 
 test: .venv/has-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(call PYTEST,$(BIN))
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -21,7 +24,7 @@ lint: .venv/has-dev
 test-without-etna: .venv/ready
 	$(BIN)/uv venv -q --allow-existing --python $(or $(NEWEST_PYTHON),$(BIN)/python) .venv-current
 	$(BIN)/uv pip install -q --upgrade --python .venv-current/bin/python -e '.[test,dask]'
-	NUMBA_CACHE_DIR=.venv-current/kernels .venv-current/bin/pytest -q -n 2 --dist loadfile
+	NUMBA_CACHE_DIR=.venv-current/kernels $(call PYTEST,.venv-current/bin)
 
 # The oldest Python and the oldest versions that pyproject.toml claims must exist together.
 lower-bounds: .venv/ready

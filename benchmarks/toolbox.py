@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from common import best_seconds, publish, run_parts, seconds, times
 from scipy import stats
-from shapes import HORIZON, tutorial_training_set
+from shapes import tutorial_training_set
 from sklearn import feature_selection as sk
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
@@ -101,20 +101,5 @@ def against_peers(folder):
     publish("peers", pd.DataFrame(rows).T.rename_axis("ours / peer (target)"))
 
 
-def costs(folder):
-    from accuracy import arms
-
-    dataset, rows = tutorial_training_set(folder), {}
-    calls = {
-        name: partial((arm if isinstance(arm, ts.PCATransform) else ts.FeatureSelectionTransform(arm)).fit, dataset)
-        for name, arm in arms(HORIZON).items()
-        if arm is not None and not name.startswith("ETNA") and "sampled" not in name
-    }
-    for name, call in (calls | {"`significance`": partial(ts.significance, dataset)}).items():
-        call()
-        rows[name] = {"fit on the tutorial task": seconds(best_seconds(call))}
-    publish("costs", pd.DataFrame(rows).T)
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, [against_peers, costs], data=True)
+    run_parts(__doc__, [against_peers], data=True)

@@ -203,3 +203,16 @@ def test_a_large_row_major_table_is_not_copied(selector):
     tracemalloc.stop()
     assert set(selector.selection_.features[:2]) == {"x7", "x8"}
     assert peak < x.nbytes / 3
+
+
+@pytest.mark.parametrize(("drop_zero", "second"), [(False, "noise"), (True, "copy")])
+def test_drop_zero_takes_even_a_copy_before_a_feature_of_no_relevance(drop_zero, second):
+    class Fixed(ts.RelevanceTable):
+        def measure(self, candidates):
+            values = np.array([[{"signal": 2.0, "copy": 1.0, "noise": 0.0}[name] for name in candidates.names]])
+            return ts.Relevance(values, values, "points")
+
+    signal, noise = np.random.default_rng(0).normal(size=(2, 100))
+    x = pd.DataFrame({"signal": signal, "copy": 2 * signal, "noise": noise})
+    selector = ts.MRMRSelector(2, relevance_table=Fixed(), drop_zero=drop_zero)
+    assert selector.fit(x, signal + noise).selection_.features == ["signal", second]

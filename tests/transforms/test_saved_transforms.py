@@ -32,3 +32,9 @@ def test_pca(release):
 
 def test_a_pipeline(release):
     assert forecast_error(load(release / "pipeline.zip", ts=dataset(FRAME)).forecast(), FRAME) < 1.2
+
+
+def test_a_pipeline_with_a_search(release):
+    if not (release / "search.zip").exists():
+        pytest.skip("This release had no search.")
+    assert forecast_error(load(release / "search.zip", ts=dataset(FRAME)).forecast(), FRAME) < 1.5

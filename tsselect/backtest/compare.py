@@ -214,7 +214,8 @@ def data_for(
     if own is not None:
         keys = Keys(*(given or its for given, its in zip(vars(keys).values(), vars(own.keys).values(), strict=True)))
     if known_future is None and own is sources[0] and not is_dataset(data):
-        known_future = own.inputs["known_future"] if isinstance(own, FeaturePlan) else as_names(own.known_future)
+        first = sources[0]
+        known_future = first.inputs["known_future"] if isinstance(first, FeaturePlan) else as_names(first.known_future)
     return read_data(data, horizon, keys, known_future, frequency)
 
 

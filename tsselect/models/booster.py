@@ -26,6 +26,7 @@ _ALIASES = {
     "num_threads": "num_thread nthread nthreads n_jobs",
     "verbosity": "verbose",
 }
+_CELLS_PER_THREAD = 500_000  # on fewer, threads mostly wait for each other, and on a busy machine for long
 _NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 
 
@@ -55,7 +56,7 @@ def boost(
         "random_state": 0,
         "deterministic": True,
         "force_col_wise": True,
-        "num_threads": threads,
+        "num_threads": min(threads, 1 + x.size // _CELLS_PER_THREAD),
         "verbosity": -1,
         **{_NAMES.get(name, name): value for name, value in settings.items()},
     }

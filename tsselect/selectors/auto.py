@@ -76,9 +76,7 @@ class AutoSelector(ValidatedSelector):
                 desc="auto selection", unit="fit", delay=1, disable=None if self.progress else True, leave=False
             ) as bar:
                 trial = SubsetTrial(self._fit, candidates, folds, groups, self.top_k, self.random_state or 0, bar)
-                worth, chosen, note, steps = trial.run(
-                    gains, beats_noise, _is_slow(design, groups) | (gains < 2 * noise)
-                )
+                worth, chosen, note, steps = trial.run(gains, beats_noise, gains < 2 * noise, _is_slow(design, groups))
             reasons = {
                 member: "no better than noise" for at in np.flatnonzero(~beats_noise) for member in groups[at].tolist()
             }

@@ -35,11 +35,11 @@ class SubsetTrial:
     bar: tqdm
 
     def run(
-        self, gains: np.ndarray, beats_noise: np.ndarray, needs_proof: np.ndarray
+        self, gains: np.ndarray, beats_noise: np.ndarray, is_weak: np.ndarray, is_slow: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, str, dict[str, list]]:
         """Each group's worth, the groups to keep, a note and the validation curve.
 
-        A group that `needs_proof` could owe its gain to chance, so it must also clearly help on later data.
+        A group that is weak or slow could owe its gain to chance, so it must also clearly help on later data.
         """
         count, top_k, numbers = len(self.groups), self.top_k, range(len(self.folds))
         usual = math.ceil(_USUAL_SHARE * count)
@@ -47,13 +47,19 @@ class SubsetTrial:
         finalists = best_first(gains)[
             : min(beats_noise.sum(), max(2, 2 * top_k if top_k and is_capped else count // 2))
         ]
-        measured = thread_map(partial(self._measure, finalists), numbers, self.candidates.blocks.threads)
-        first_errors, rises = map(np.array, zip(*measured, strict=True))
+        fits = thread_map(partial(self._fit, finalists), numbers, self.candidates.blocks.threads)
+        first_errors = np.array([_error_of(model, fold) for model, fold, _ in fits])
+        rises = np.zeros((len(fits), count))
+        rises[:, finalists] = self._rises(fits, [self.groups[at] for at in finalists])
         # What helps in one season is not made useless by another; and gain speaks for events that no block holds.
         helps = np.maximum(rises, 0)
         worth = (helps / (helps.mean(axis=0).sum() or 1) + gains) / 2
         is_finalist = np.isin(np.arange(count), finalists)
-        is_supported = is_finalist & (~needs_proof | (rises.mean(axis=0) > _CLEAR * standard_error(rises)))
+        is_supported = is_finalist & (~(is_weak | is_slow) | _clearly_helps(rises))
+        # Slow features, such as the waves of a year, stand in for each other, so they may prove themselves together.
+        if len(unproven := np.flatnonzero(is_finalist & ~is_supported & ~is_weak)) > 1:
+            together = np.concatenate([self.groups[at] for at in unproven])
+            is_supported[unproven] = _clearly_helps(self._rises(fits, [together]))
         is_supported = is_supported if is_supported.any() else gains == gains.max()
         if is_capped:
             order = best_first(worth.mean(axis=0))
@@ -103,17 +109,27 @@ class SubsetTrial:
         self.bar.update()
         return self.fit(fold.train, number), fold, own
 
-    def _measure(self, finalists: np.ndarray, number: int) -> tuple[float, np.ndarray]:
-        """A fold's error, and the share by which it rises when a group's values come from other times."""
-        model, fold, own = self._fit(finalists, number)
-        error, rises = max(fold.test.error(model.predict(fold.test)), 1e-12), np.zeros(len(self.groups))
-        random = np.random.default_rng([self.seed, number])
-        columns = [own.searchsorted(self.groups[at]) for at in finalists]
-        rises[finalists] = permutation_losses(model, fold.test, columns, random, fold.train)[1] / error
-        return error, rises
+    def _rises(self, fits: list[tuple[Booster, Fold, np.ndarray]], groups: list[np.ndarray]) -> np.ndarray:
+        """Folds x groups: the share by which the error rises when a group's values come from other times."""
+
+        def in_fold(number: int) -> np.ndarray:
+            (model, fold, own), random = fits[number], np.random.default_rng([self.seed, number])
+            columns = [own.searchsorted(group) for group in groups]
+            error, rises = permutation_losses(model, fold.test, columns, random, fold.train)
+            return rises / max(error, 1e-12)
+
+        return np.array(thread_map(in_fold, range(len(fits)), self.candidates.blocks.threads))
 
     def _error(self, worth: np.ndarray, allowed: np.ndarray, size: int, number: int) -> float:
         # Ranked by the other folds alone, or every subset would look better than it is.
         others = np.delete(worth, number, axis=0) if len(worth) > 1 else worth
         model, fold, _ = self._fit(best_first(np.where(allowed, others.sum(axis=0), -1))[:size], number)
-        return max(fold.test.error(model.predict(fold.test)), 1e-12)
+        return _error_of(model, fold)
+
+
+def _error_of(model: Booster, fold: Fold) -> float:
+    return max(fold.test.error(model.predict(fold.test)), 1e-12)
+
+
+def _clearly_helps(rises: np.ndarray) -> np.ndarray:
+    return rises.mean(axis=0) > _CLEAR * standard_error(rises)
