@@ -34,14 +34,14 @@ def test_sktime(run):
     pytest.importorskip("sktime")
     found = run("with_sktime")
     assert {"x0", "x7"} <= set(found["selected"])  # the lags of 14 and 7 days
-    assert found["error"] < 15
+    assert found["error"] < (found["future"].y - found["train"].y.mean()).abs().mean()
 
 
 def test_darts(run):
     pytest.importorskip("darts")
     found = run("with_darts")
     assert {"promotion_futcov_lag0", "y_target_lag-7"} <= set(found["selected"])
-    assert found["error"] < 12
+    assert found["error"] < 0.8 * (found["frame"].y[-7:] - found["frame"].y.mean()).abs().mean()
 
 
 def test_a_plan_with_ones_own_catboost(run):

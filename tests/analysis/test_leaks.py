@@ -50,3 +50,9 @@ def test_a_pipelines_leaks_are_proved():
     found = ts.find_leaks(linear(*steps, ts.MRMRFeatureSelectionTransform(top_k=1)), data).query("leaks")
     assert found["shift"].to_dict() == {"lag_3": 4, "high": 7, "segment_mean": 6}
     assert set(found.kind) == {"moves with the target"}
+
+
+@pytest.mark.parametrize("days", [40, 60, 80, 120])
+def test_a_strong_event_in_a_short_history_is_no_function_of_the_target(days):
+    x, y = (part.groupby("segment").tail(days) for part in ts.make_sales(return_X_y=True))
+    assert not (ts.find_leaks(x, y, horizon=7).kind == "function of the target").any()

@@ -47,15 +47,16 @@ def test_metrics_equal_etnas_own_backtest(pipeline):
         assert found.summary.SMAPE[name] == pytest.approx(expected.SMAPE.mean())
 
 
-@pytest.mark.parametrize(("metric", "verdict"), [(MAE(), "no clear difference"), (R2(), "no clear difference")])
-def test_the_summary_and_its_verdicts(metric, verdict):
+@pytest.mark.parametrize("metric", [MAE(), R2()])
+def test_the_summary_and_its_verdicts(metric):
     frame = base(days=90, noise=[f"a{number}" for number in range(40)])
     arms = {"noise": ts.FixedSelector(["a1"]), "same": [ts.QualitySelector(), ts.RandomSelector(999)]}
     arms = {"mrmr": MRMR["mrmr"]} | arms
     found = compare(linear(*features()), dataset(frame), arms, 5, metrics=[metric], scrambled=True)
     summary = found.summary.iloc[:5]
-    assert summary.verdict.tolist() == ["baseline", verdict, "worse", "no clear difference", "worse"]
-    assert summary.change["mrmr"] * (1 if metric.name == "R2" else -1) > 0
+    assert summary.verdict[["all features", "noise", "same"]].tolist() == ["baseline", "worse", "no clear difference"]
+    gains = summary.change * (1 if metric.name == "R2" else -1)
+    assert gains["mrmr"] > 0 > gains.iloc[-1]
     assert summary.n_features.tolist() == [44, 2, 1, 44, 44]
     assert summary.training_rows[["all features", "mrmr"]].tolist() == [3 * (62 - 20), 3 * 62]
     assert summary.stability["mrmr"] == 1

@@ -31,8 +31,7 @@ def fold_origins(
     if reach + horizon > end:
         raise ValueError(
             f"{n_folds} folds test on the last {reach + horizon} timestamps, which leaves none of {end + 1} "
-            "to train on. "
-            "Use fewer folds, or a shorter horizon or span."
+            "to train on. Use fewer folds, or a shorter horizon or span."
         )
     return (end - horizon - np.linspace(reach, 0, n_folds).round().astype(int)).tolist()
 

@@ -16,7 +16,8 @@ _MOST_WARNINGS = 6
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to fail
+        # A name that a terminal cannot show is no reason to fail, and what is piped is data.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = partial(_show_warning, set())
         for library in ("etna", "statsmodels", "pandas"):  # their advice is for those who call them from Python

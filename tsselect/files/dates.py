@@ -62,7 +62,7 @@ def parse_times(column: pd.Series, date_format: str | None) -> pd.Index:
     if times.isna().any():
         raise ValueError(
             f"{place(int(times.isna().argmax()))} is not a date. "
-            "Correct it, or give the dates' pattern, such as --date-format %d.%m.%Y."
+            "Correct it, remove the line if it holds totals, or give a pattern such as --date-format %d.%m.%Y."
         )
     if has_zones(values):
         times = steadier_clock(times, times - offsets(values))

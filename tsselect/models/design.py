@@ -88,34 +88,20 @@ def build_design(
     segment_rows: np.ndarray,
     features: np.ndarray,
     *,
+    segments: np.ndarray | None = None,
     linear: bool = False,
     scale: bool = True,
     positive: bool = False,
     max_rows: int | None = MAX_ROWS,
     random_state: int | None = 0,
 ) -> Design:
-    """From the segments whose `segment_rows` are not 0.
+    """From `segments`; by default, those whose `segment_rows` are not 0.
 
     With `linear`, categories become numbers (their past effect on the target), and `x` is float64.
     Without `scale`, features are only centred, which keeps the linear relations between them exact.
     With `positive`, the target is divided by its mean and not centred, as a model of counts needs.
     """
-    return segment_design(
-        panel, np.flatnonzero(segment_rows), segment_rows, features, linear, scale, positive, max_rows, random_state
-    )
-
-
-def segment_design(
-    panel: Panel,
-    segments: np.ndarray,
-    segment_rows: np.ndarray,
-    features: np.ndarray,
-    linear: bool = False,
-    scale: bool = True,
-    positive: bool = False,
-    max_rows: int | None = MAX_ROWS,
-    random_state: int | None = 0,
-) -> Design:
+    segments = np.flatnonzero(segment_rows) if segments is None else segments
     random = np.random.default_rng(random_state)
     share = 1.0
     max_rows = max_rows and min(max_rows, max(_LEAST_ROWS, _MAX_CELLS // max(1, len(features))))

@@ -9,7 +9,7 @@ import numpy as np
 from tsselect._utils.docs import documented
 from tsselect._utils.seeds import as_seed
 from tsselect._utils.threads import model_map, thread_count
-from tsselect.models.design import Design, segment_design
+from tsselect.models.design import Design, build_design
 from tsselect.models.estimators import design_options, fit_model
 from tsselect.panel.panel import Panel
 from tsselect.relevance.candidates import Candidates
@@ -61,8 +61,13 @@ def score_each_segment(
         usable, rows = has_evidence[panel.segment_numbers], segment_rows[panel.segment_numbers]
 
         def fill(segment: int) -> None:
-            design = segment_design(
-                panel, np.array([segment]), rows, features[usable[segment]], random_state=random_state, **options
+            design = build_design(
+                panel,
+                rows,
+                features[usable[segment]],
+                segments=np.array([segment]),
+                random_state=random_state,
+                **options,
             )
             values[segment, usable[segment]] = score(design, panel, thread_count(panel.threads))
 

@@ -11,6 +11,7 @@ _PROXY_SLOPE = 0.6  # on the target's surprises, against that on the target: 1 f
 _CLEAR = 5.0
 _FEW_VALUES = 10
 _TIGHT = 1e-4
+_NARROW = 0.05  # of the deviation between two steps of a feature
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -36,11 +37,15 @@ def is_function(x: np.ndarray, y: np.ndarray) -> bool | None:
         return None if is_steady else bool(fits or abs(pearson(ranks(x), ranks(y))[0]) > 1 - _TIGHT)
     if rises.min() < 0 or rises[gaps == 0].any():
         return False
-    # A flag with a large effect also parts the target's values, but it leaves a margin; and a closure only marks zeros.
-    has_margin = np.median(gaps[rises > 0]) > 20 * np.median(gaps[gaps > 0])
     if np.count_nonzero(rises) == 1 and (np.count_nonzero(gaps) < _FEW_VALUES or y[order][np.argmax(rises)] == y.min()):
-        return None
-    return bool(not has_margin and min(np.argmax(rises), np.argmax(rises[::-1])) >= _FEW_VALUES / 2)
+        return None  # a closure only marks zeros
+    # An event with a large effect also parts the target's values, but it leaves a margin. A threshold leaves only the
+    # usual gap between neighbours, which proves it if the values are dense enough for that to be no accident.
+    margin, usual = np.median(gaps[rises > 0]), np.median(gaps[gaps > 0])
+    if margin > 20 * usual or min(np.argmax(rises), np.argmax(rises[::-1])) < _FEW_VALUES / 2:
+        return False
+    is_dense = margin < _NARROW * (y - pd.Series(y).groupby(x).transform("mean")).std() or np.mean(gaps == 0) > 0.5
+    return True if is_dense else None
 
 
 def surprises(y: np.ndarray) -> np.ndarray:
