@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from series import HORIZON, KNOWN, blanked, rich, search, shops
 
 import tsselect as ts
+from tsselect.features.reference import Reference
+from tsselect.features.windows import Window
 from tsselect.panel import grid
 
 KEYS = ["segment", "timestamp"]
@@ -45,12 +47,8 @@ def test_a_future_row_equals_the_training_row_with_its_step():
     both = future[[*KEYS, "step"]].merge(training)
     assert future.step.tolist() == [*range(1, HORIZON + 1)] * 3
     assert len(both) > 18
-    pd.testing.assert_frame_equal(
-        both[[*KEYS, "step"]].merge(future).drop(columns="target"),
-        both.drop(columns="target")[future.columns.drop("target")].pipe(
-            lambda it: it[[*KEYS, "step", *it.columns.drop([*KEYS, "step"])]]
-        ),
-    )
+    columns = future.columns.drop("target")
+    pd.testing.assert_frame_equal(both[[*KEYS, "step"]].merge(future)[columns], both[columns])
     assert training.notna().all(axis=None)
     actual = training[KEYS].merge(frame).target
     np.testing.assert_allclose(plan.to_target(training, training.target), actual, atol=1e-7)
@@ -59,11 +57,7 @@ def test_a_future_row_equals_the_training_row_with_its_step():
 def test_each_feature_needs_no_more_history_than_it_says():
     frame, plan = rich()
     data, last = blanked(frame), frame.timestamp.max() - pd.Timedelta(days=HORIZON)
-    plain = next(
-        it
-        for it in (*plan.references, ts.features.reference.Reference(plan.columns[4].feature, "log"))
-        if it.level.name.startswith("mean")
-    )
+    plain = Reference(Window(7), "log")
     whole = replace(plan, references=(plain,))
     expected, checked = whole.future_table(data), 0
     by_history = pd.Series({name: whole.keeping([name]).inputs["history"] for name in plan.features})

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import tsselect as ts
-from tsselect.search import pool
+from tsselect.search import plan_model, pool
 
 FRAME = shops()
 FIRST, DAY = FRAME.segment == "shop0", FRAME.groupby("segment").cumcount()
@@ -211,3 +211,12 @@ def test_a_known_input_must_be_given_over_the_horizon(fitted):
             fitted.predict(frame)
     with pytest.raises(ValueError, match="positive target"):
         ts.DirectForecaster(fitted.plan_, PoissonRegressor()).fit(FRAME)
+
+
+def test_each_of_the_default_models_draws_its_own_origins(monkeypatch):
+    drawn, training_rows = [], plan_model.training_rows
+    monkeypatch.setattr(
+        plan_model, "training_rows", lambda *a, **k: drawn.append(rows := training_rows(*a, **k)) or rows
+    )
+    forecaster().fit(shops())
+    assert len({rows.step.tobytes() for rows in drawn}) == len(drawn) > 1

@@ -4,6 +4,7 @@ import pytest
 from panels import SIGNAL, base, fit, picks
 
 import tsselect as ts
+from tsselect.selectors.subsets import SubsetTrial
 
 MUCH_NOISE = [f"a{number:02}" for number in range(30)]
 
@@ -54,3 +55,21 @@ def test_stand_ins_are_named():
     selection = fit(ts.AutoSelector(7, top_k=2), frame.assign(near=frame.s2 + 0.4 * frame.a1)).selection_
     assert selection.stand_ins == {"s1": [], "s2": ["near"]}
     assert selection.to_frame().loc["s2", "stand_ins"] == "near"
+
+
+def test_a_block_is_scored_on_what_the_other_blocks_chose(monkeypatch):
+    fitted = []
+    monkeypatch.setattr(SubsetTrial, "_fit", lambda self, chosen, number: fitted.append(chosen.tolist()) or (0, 0, 0))
+    monkeypatch.setattr("tsselect.selectors.subsets._error_of", lambda model, fold: 1.0)
+    worth = np.array([[9.0, 0.0], [0.0, 1.0], [0.0, 1.0]])
+    for number in range(3):
+        SubsetTrial(*[None] * 7)._error(worth, np.ones(2, dtype=bool), 1, number)
+    assert fitted == [[1], [0], [0]]
+
+
+def test_waves_that_stand_in_for_each_other_are_kept():
+    frame = base(segments=2, days=1100, noise=MUCH_NOISE)
+    angle = frame.timestamp.dt.dayofyear * 2 * np.pi / 365
+    waves = {f"wave{phase}": np.sin(angle + phase * np.pi / 12) for phase in range(12)}
+    frame = frame.assign(**waves, target=frame.target + 2 * np.sin(angle))
+    assert set(waves) & set(picks(ts.AutoSelector(28), frame))

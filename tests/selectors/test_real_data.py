@@ -158,3 +158,15 @@ def test_conventions():
     assert ts.QualitySelector().fit_transform(x, np.ones(len(x))).shape == x.shape
     text = base().assign(timestamp=np.tile(pd.date_range("2021-03-25", periods=200, freq="h", tz="CET").astype(str), 3))
     assert set(ts.MRMRSelector(2, **KEYS).fit(text.drop(columns="target"), text.target).selection_.features) == SIGNAL
+
+
+@pytest.mark.parametrize(("bend", "labels"), [(0.05, 2), (5, 7)])
+def test_whole_numbers_are_labels_only_if_a_line_clearly_misses_much(bend, labels):
+    class Labels(ts.RelevanceTable):
+        def measure(self, candidates):
+            return ts.Relevance(1.0 * candidates.labels, 1.0 * candidates.labels, "labels")
+
+    random = np.random.default_rng(0)
+    code = random.integers(7, size=3000)
+    y = code + bend * (code - 3) ** 2 + random.normal(0, 0.2, 3000)
+    assert ts.RelevanceSelector(Labels()).fit(pd.DataFrame({"code": code}), y).selection_.relevance.iloc[0, 0] == labels

@@ -127,3 +127,11 @@ def test_mistakes_are_named(plan):
         linear(step).fit(ts.to_tsdataset(FRAME, known_future=["price", "promo"])).forecast()
     with pytest.raises(ValueError, match="removed 'reference_level'"):
         linear(step, etna.FilterFeaturesTransform(exclude=["reference_level"])).fit(dataset()).forecast()
+
+
+def test_what_an_imputer_puts_in_the_horizon_is_not_taken_for_the_target(plan):
+    data, steps = dataset(), [etna.TimeSeriesImputerTransform(), ts.FeatureSearchTransform(HORIZON, plan=plan)]
+    data.fit_transform(steps)
+    future = data.make_future(HORIZON, steps)
+    assert future[:, :, "target"].isna().all(axis=None)
+    assert missed(linear(*steps).fit(dataset()).forecast()) < 0.05
