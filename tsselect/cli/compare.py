@@ -17,6 +17,7 @@ from tsselect.search.search import PASSTHROUGH, TOP_K, FeatureSearch
 
 # A backtest fits a model for every arm and fold, so it works on less than one forecast does.
 _CELLS, _PIPELINE_CELLS, _TRAINING_ROWS = 3_000_000, 300_000, 20_000
+_QUICK_ROUNDS = 70
 
 
 def run(arguments: Namespace) -> None:
@@ -33,11 +34,13 @@ def run(arguments: Namespace) -> None:
     if forecaster:
         arms = {method: build_selector(method, top_k=arguments.top_k, horizon=arguments.horizon) for method in methods}
     else:
-        model = arguments.iterations and {"n_estimators": arguments.iterations}
+        is_large = data.grid.has_row.sum() > 2 * _TRAINING_ROWS
+        rounds = arguments.iterations or (_QUICK_ROUNDS if is_large else None)
+        model = rounds and {"n_estimators": rounds}
         forecaster = DirectForecaster(series.search(arguments, selector=PASSTHROUGH), model, max_rows=_TRAINING_ROWS)
         arms = {method: _search(series, arguments, method) for method in methods}
-        if data.grid.has_row.sum() > 2 * _TRAINING_ROWS:
-            notes.append(f"Each model of the backtest was fitted on a sample of {_TRAINING_ROWS:,} rows.")
+        if is_large:
+            notes.append(f"The backtest's models had a sample of {_TRAINING_ROWS:,} rows, and {rounds} rounds.")
     tell(f"{len(grid.segments):,} segments x {grid.end + 1:,} timestamps, frequency {grid.timeline.frequency.alias}")
     span = int(arguments.span) if (arguments.span or "").isdecimal() else arguments.span
     origins = [origin if grid.timeline.frequency.days else int(origin) for origin in arguments.origin]

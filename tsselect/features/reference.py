@@ -12,7 +12,7 @@ from tsselect.kernels.rolling import carried_forward, steps_since
 from tsselect.panel.timeline import Frequency
 
 Kind = Literal["difference", "ratio", "log"]
-_CUSHIONS = {"ratio": 0.1, "log": 0.5}  # of the series' size; below that, each acts like a difference
+_CUSHION = 0.5  # of the series' size; below that, a ratio or its logarithm acts like a difference
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ class Scale:
 
     def __init__(self, reference: Reference, level: np.ndarray, size: np.ndarray):
         self.reference, self.level, self.size, self.is_log = reference, level, size, reference.kind == "log"
-        unit = _CUSHIONS.get(reference.kind, 1.0) * size + (abs(level) if reference.kind == "ratio" else 0)
+        unit = (1.0 if reference.kind == "difference" else _CUSHION) * size + (
+            abs(level) if reference.kind == "ratio" else 0
+        )
         self.unit = np.where(size > 0, unit, np.nan)
 
     def to_model(self, values: np.ndarray) -> np.ndarray:

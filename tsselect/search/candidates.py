@@ -189,7 +189,8 @@ class Menu:
             parts = [LevelAndSeason(period, halflife, 5, self.multiplicative) for halflife in (4, 2 * self.base)]
             parts += [SeasonalWindow(period, 4, "median")]
         yield Blend("recent", tuple(parts))
-        if wider := [*list(self._yearly())[-2:], *list(self._regressions())[:2]]:
+        yearly = list(self._yearly())[-2:] if self.length >= 2 * (self.seasons.year or 0) else []
+        if wider := [*yearly, *list(self._regressions())[:2]]:
             yield Blend("wide", (*parts[:2], *wider))
 
     def _segments(self) -> Iterator[Feature]:

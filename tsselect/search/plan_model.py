@@ -15,7 +15,8 @@ from tsselect.models.user_models import needs_positive_target, prepared_copy
 from tsselect.panel.grid import Grid
 
 _WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several origins
-_SETTINGS = {"n_estimators": 250, "num_leaves": 31, "colsample_bytree": 0.6}
+_ROUNDS = 250
+_SETTINGS = {"n_estimators": _ROUNDS, "num_leaves": 31, "colsample_bytree": 0.6}
 _RANDOM_SPLITS = {"extra_trees": True, "num_leaves": 63}
 _LOSSES: dict[str, dict[str, Any]] = {
     "MAE": {"objective": "huber", "alpha": 0.3, "learning_rate": 0.15},
@@ -49,6 +50,8 @@ class PlanModel:
                 return prepared_copy(model, threads, 0).fit(self._inputs(table), y), (y.min(), y.max()), rows
             settings = _SETTINGS | _LOSSES[plan.metric] | (_RANDOM_SPLITS if number else {})
             settings |= {"random_state": number, "min_child_samples": draws * int(np.clip(rows // 100, 2, 20))}
+            # Fewer rounds must each go further.
+            settings["learning_rate"] *= np.clip(_ROUNDS / (model or {}).get("n_estimators", _ROUNDS), 1, 3)
             return boost(table.x, y, threads, settings | (model or {})), (y.min(), y.max()), rows
 
         # A model that extrapolates is held to the range that it has seen, since the way back is exponential.

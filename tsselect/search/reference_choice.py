@@ -49,9 +49,7 @@ def choose_references(sample: Sample, base: Feature, panel: Panel, cv: Any) -> t
         )
         gains = boost(table.x, table.y, thread_count(), _QUICK).feature_importance("gain")
         columns = np.argsort(-gains, kind="stable")[:_COLUMNS].tolist()
-        errors = model_map(
-            lambda it: _errors(sample.table(it, rows, columns), splits, plan.metric), tried, thread_count()
-        )
+        errors = model_map(lambda it: _errors(sample.table(it, rows, columns), splits), tried, thread_count())
         order = np.argsort(np.mean(errors, axis=1), kind="stable")
         first = order[0] if is_clearly_better(errors[order[0]], errors[0], 1, _MARGIN) else 0
         found = [found[at] for at in (first, *order)]
@@ -61,14 +59,14 @@ def choose_references(sample: Sample, base: Feature, panel: Panel, cv: Any) -> t
     return tuple(by_level.values())[:_KEPT], combination
 
 
-def _errors(table: Table, splits: Sequence[Split], metric: str) -> np.ndarray:
-    """In each fold, in units of each segment's mean absolute value."""
-    errors, y, power, segment = [], table.y, 1 if metric == "MAE" else 2, table.index.segment
+def _errors(table: Table, splits: Sequence[Split]) -> np.ndarray:
+    """In each fold, the absolute error (squares would let spikes choose), scaled by each segment's mean."""
+    errors, y, segment = [], table.y, table.index.segment
     sizes = np.bincount(segment, abs(table.actual)) / np.maximum(np.bincount(segment), 1)
     for train, test in splits:
         train = train & (np.random.default_rng(1).random(len(y)) * train.sum() < _ROWS)
         predictions = np.zeros(len(y))
         predictions[test] = boost(table.x[train], y[train], 1, _QUICK).predict(table.x[test], num_threads=1)
         misses = abs(table.scale.to_target(predictions) - table.actual) / np.where(sizes > 0, sizes, np.inf)[segment]
-        errors.append(np.mean(misses[test] ** power) ** (1 / power))
+        errors.append(misses[test].mean())
     return np.maximum(errors, 1e-300)

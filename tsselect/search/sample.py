@@ -38,7 +38,7 @@ class Sample:
         """Fitted on these rows. It can then serve as a reference level on all of them."""
         values = [own[rows] for own in self.values]
         found = fit_combination(
-            self.features, values, base, self.levels[base][rows], self.size[rows], self.actual[rows], self.plan.metric
+            self.features, values, base, self.levels[base][rows], self.size[rows], self.actual[rows]
         )
         level = found.combine(self.levels[base], [self.values[self.features.index(part)] for part in found.parts])
         self.levels[found] = np.maximum(level, 0) if self.plan.never_negative else level
