@@ -5,7 +5,6 @@ import pandas as pd
 import polars as pl
 import pytest
 from catboost import CatBoostRegressor
-from lightgbm import LGBMRegressor
 from series import HORIZON, QUICK, blanked, forecaster, search, share_missed, shops
 from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.model_selection import TimeSeriesSplit
@@ -223,12 +222,8 @@ def test_each_of_the_default_models_draws_its_own_origins(monkeypatch):
     assert len({rows.step.tobytes() for rows in drawn}) == len(drawn) > 1
 
 
-def test_last_years_peak_is_not_counted_twice_in_the_second_year():
-    weeks, random = pd.date_range("2021-03-01", periods=96, freq="W-MON"), np.random.default_rng(0)
-    frame = pd.MultiIndex.from_product([range(60), weeks], names=["segment", "timestamp"]).to_frame(index=False)
-    season = np.tile(random.lognormal(0, 0.3, 52), 2)[:96] * np.where(weeks.month == 12, 5, 1)
-    frame["target"] = 100 * np.tile(season, 60) * random.lognormal(0, 0.1, len(frame))
-    past = frame[frame.timestamp < weeks[-8]]
-    model = LGBMRegressor(verbose=-1, n_jobs=1)
-    both = ts.DirectForecaster(ts.FeatureSearch(8), model).fit(past).predict(past).merge(frame)
-    assert 0.7 < both.forecast.sum() / both.target.sum() < 1.3
+@pytest.mark.parametrize(("share", "parts"), [(0.4, ()), (0.6, (SeasonalLag(52),))])
+def test_the_reference_level_leans_on_last_year_only_if_most_rows_have_it(share, parts):
+    actual = np.random.default_rng(0).lognormal(size=500)
+    last_year, ones = np.where(np.arange(500) < share * 500, actual, np.nan), np.ones(500)
+    assert fit_combination([SeasonalLag(52)], [last_year], Window(4), ones, ones, actual).parts == parts
