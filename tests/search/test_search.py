@@ -12,7 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import tsselect as ts
+from tsselect.features.seasons import SeasonalLag
+from tsselect.features.windows import Window
 from tsselect.search import plan_model, pool
+from tsselect.search.combination import fit_combination
 
 FRAME = shops()
 FIRST, DAY = FRAME.segment == "shop0", FRAME.groupby("segment").cumcount()

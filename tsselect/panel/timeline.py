@@ -152,7 +152,7 @@ def _infer(times: pd.Index) -> Frequency:
     usual = pd.Series(stamps[1:] - stamps[:-1]).mode()[0]
     if usual.days >= 28 and not stamps.is_month_end.all() and stamps.day.nunique() == 1:
         return Frequency.named(pd.offsets.MonthBegin(round(usual / _DAY / 30.44)))
-    return Frequency.named(pd.infer_freq(stamps) or _with_gaps(stamps, usual))
+    return Frequency.named(pd.DatetimeIndex(stamps.to_numpy(), freq="infer").freq or _with_gaps(stamps, usual))
 
 
 def _with_gaps(stamps: pd.DatetimeIndex, usual: pd.Timedelta) -> pd.DateOffset:
