@@ -20,6 +20,7 @@ from tsselect.selectors.validated import ValidatedSelector
 _SPIKE = 3.0  # deviations at which the target is clipped, so that a few spikes do not choose the features
 _COLUMN_SHARE = 0.3
 _SHADOWS = 30
+_SMOOTH = 0.75  # the share of moves that go the way of the last: a half in a random walk, nearly all in a wave
 _SLOW = 0.95  # the correlation of neighbouring values from which a feature can pass for a clock
 
 
@@ -76,7 +77,9 @@ class AutoSelector(ValidatedSelector):
                 desc="auto selection", unit="fit", delay=1, disable=None if self.progress else True, leave=False
             ) as bar:
                 trial = SubsetTrial(self._fit, candidates, folds, groups, self.top_k, self.random_state or 0, bar)
-                worth, chosen, note, steps = trial.run(gains, beats_noise, gains < 2 * noise, _is_slow(design, groups))
+                worth, chosen, note, steps = trial.run(
+                    gains, beats_noise, (gains < 2 * noise) | _wanders(design, groups)
+                )
             reasons = {
                 member: "no better than noise" for at in np.flatnonzero(~beats_noise) for member in groups[at].tolist()
             }
@@ -111,12 +114,13 @@ class AutoSelector(ValidatedSelector):
         return gains / (gains.sum() or 1), gain[-_SHADOWS:].max() / (gains.sum() or 1)
 
 
-def _is_slow(design: Design, groups: list[np.ndarray]) -> np.ndarray:
-    """Whether a group moves so little from row to row that a model can fit chance to it, which noise cannot match."""
-    moves = np.nan_to_num(np.diff(design.x, axis=0)[np.diff(design.segment) == 0]) ** 2
-    is_slow = moves.sum(axis=0) < 2 * (1 - _SLOW) * np.nansum(design.x**2, axis=0)
-    is_slow &= (moves > 0).mean(axis=0) > 0.5 if len(moves) else False  # a flag that is on for a while is an event
-    return np.array([(is_slow & ~design.is_code)[group].all() for group in groups])
+def _wanders(design: Design, groups: list[np.ndarray]) -> np.ndarray:
+    """Whether a group drifts like a random walk, to which a model can fit chance in a way that noise cannot match."""
+    moves = np.nan_to_num(np.diff(design.x, axis=0)[np.diff(design.segment) == 0])
+    wanders = ((moves**2).sum(axis=0) < 2 * (1 - _SLOW) * np.nansum(design.x**2, axis=0)) & ~design.is_code
+    wanders &= np.count_nonzero(moves, axis=0) > len(moves) / 2  # a flag that is on for a while is an event
+    wanders &= np.count_nonzero(moves[1:] * moves[:-1] > 0, axis=0) < _SMOOTH * len(moves)
+    return np.array([wanders[group].all() for group in groups])
 
 
 def _stand_ins(design: Design, kept: list[int], names: list[str], min_rows: int) -> dict[str, list[str]]:

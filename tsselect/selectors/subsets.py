@@ -35,19 +35,19 @@ class SubsetTrial:
     bar: tqdm
 
     def run(
-        self, gains: np.ndarray, beats_noise: np.ndarray, is_weak: np.ndarray, is_slow: np.ndarray
+        self, gains: np.ndarray, beats_noise: np.ndarray, needs_proof: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, str, dict[str, list]]:
         """Each group's worth, the groups to keep, a note and the validation curve.
 
-        A group that is weak or slow could owe its gain to chance, so it must also clearly help on later data.
+        A group that `needs_proof` could owe its gain to chance, so it must also clearly help on later data.
         """
         count, top_k, numbers = len(self.groups), self.top_k, range(len(self.folds))
-        usual = math.ceil(_USUAL_SHARE * count)
+        usual, threads = math.ceil(_USUAL_SHARE * count), self.candidates.blocks.threads
         is_capped = top_k is not None and 2 * top_k < count
         finalists = best_first(gains)[
             : min(beats_noise.sum(), max(2, 2 * top_k if top_k and is_capped else count // 2))
         ]
-        fits = thread_map(partial(self._fit, finalists), numbers, self.candidates.blocks.threads)
+        fits = thread_map(partial(self._fit, finalists), numbers, threads)
         first_errors = np.array([_error_of(model, fold) for model, fold, _ in fits])
         rises = np.zeros((len(fits), count))
         rises[:, finalists] = self._rises(fits, [self.groups[at] for at in finalists])
@@ -55,11 +55,7 @@ class SubsetTrial:
         helps = np.maximum(rises, 0)
         worth = (helps / (helps.mean(axis=0).sum() or 1) + gains) / 2
         is_finalist = np.isin(np.arange(count), finalists)
-        is_supported = is_finalist & (~(is_weak | is_slow) | _clearly_helps(rises))
-        # Slow features, such as the waves of a year, stand in for each other, so they may prove themselves together.
-        if len(unproven := np.flatnonzero(is_finalist & ~is_supported & ~is_weak)) > 1:
-            together = np.concatenate([self.groups[at] for at in unproven])
-            is_supported[unproven] = _clearly_helps(self._rises(fits, [together]))
+        is_supported = is_finalist & (~needs_proof | (rises.mean(axis=0) > _CLEAR * standard_error(rises)))
         is_supported = is_supported if is_supported.any() else gains == gains.max()
         if is_capped:
             order = best_first(worth.mean(axis=0))
@@ -76,7 +72,7 @@ class SubsetTrial:
         errors = {frozenset(finalists.tolist()): first_errors}
         for (allowed, size), members in zip(sets, ranked, strict=True):
             if frozenset(members.tolist()) not in errors:
-                found = thread_map(partial(self._error, worth, allowed, size), numbers, self.candidates.blocks.threads)
+                found = thread_map(partial(self._error, worth, allowed, size), numbers, threads)
                 errors[frozenset(members.tolist())] = np.array(found)
         tried = [errors[frozenset(members.tolist())] for members in ranked]
         best = min(tried, key=np.mean)
@@ -104,7 +100,7 @@ class SubsetTrial:
         return note + " No set of features beat a constant there." * (not is_useful)
 
     def _fit(self, chosen: np.ndarray, number: int) -> tuple[Booster, Fold, np.ndarray]:
-        own = np.sort(np.concatenate([self.groups[at] for at in chosen]))
+        own = np.array(sorted(member for at in chosen for member in self.groups[at]), dtype=int)
         fold = self.folds[number].columns(np.append(with_forced(own, self.candidates), -1))
         self.bar.update()
         return self.fit(fold.train, number), fold, own
@@ -129,7 +125,3 @@ class SubsetTrial:
 
 def _error_of(model: Booster, fold: Fold) -> float:
     return max(fold.test.error(model.predict(fold.test)), 1e-12)
-
-
-def _clearly_helps(rises: np.ndarray) -> np.ndarray:
-    return rises.mean(axis=0) > _CLEAR * standard_error(rises)
