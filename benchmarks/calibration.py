@@ -59,7 +59,8 @@ def unrelated(folder):
             index, p = pd.MultiIndex.from_product([range(segments), range(days)]), []
             for _ in range(100):
                 y, *x = np.array([[shape(random, days) for _ in range(segments)] for _ in range(11)]).reshape(11, -1)
-                p += tsselect.significance(pd.DataFrame(np.transpose(x), index), y).p_value.tolist()
+                if np.ptp(y):  # sparse counts may be all zeros
+                    p += tsselect.significance(pd.DataFrame(np.transpose(x), index), y).p_value.tolist()
             rows.setdefault(name, {})[f"{segments} x {days}"] = f"{np.mean(np.array(p) < 0.05):.1%}"
     publish("unrelated", pd.DataFrame(rows).T.rename_axis("both series are"))
     ts = tutorial_training_set(folder)

@@ -71,6 +71,10 @@ def limits():
     )
     retail(52_000, 1941).to_parquet("data.parquet")
     yield "the same, 101 million: refused", measured(f"forecast data.parquet {SERIES}", is_refused=True)
+
+
+@_in_a_folder
+def tables():
     for segments in (930, 2_950):
         x, y = long_frame(segments, 1000, 100, dtype="float32")
         csv.write_csv(pa.table(x.assign(target=y).round(3).astype({"timestamp": "date32[pyarrow]"})), "data.csv")
@@ -83,4 +87,4 @@ def limits():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [usual, large, limits])
+    run_parts(__doc__, [usual, large, limits, tables])

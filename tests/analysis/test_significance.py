@@ -111,3 +111,8 @@ def test_the_false_discovery_rate_holds(draw):
         assert kept[:3].all()
         shares.append(kept[3:].sum() / kept.sum())
     assert np.mean(shares) <= 0.075
+
+
+def test_nothing_to_test_is_no_error():
+    found = ts.significance(pd.DataFrame({"flag": np.zeros(50)}), np.arange(50.0))
+    assert found.loc["flag", ["verdict", "reason"]].tolist() == ["not tested", "constant"]

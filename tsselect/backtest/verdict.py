@@ -7,7 +7,7 @@ import numpy as np
 
 MIN_FOLDS = 3
 # The correlation that shocks are taken to give two folds a horizon apart. Only many folds can show that it is more.
-_SHARED_SHOCKS, _MEASURABLE = 0.25, 10
+_SHARED_SHOCKS, _MEASURABLE = 0.3, 10
 
 
 class Verdict(Enum):

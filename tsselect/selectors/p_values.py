@@ -33,6 +33,8 @@ def assess(candidates: Candidates) -> Significance:
     blocks, features, few = candidates.blocks.unweighted(), candidates.features, candidates.spread(_FEW_SEGMENTS)
     n_times, is_number = blocks.n_times, ~(candidates.labels > 2).any(axis=0)
     p = np.full(len(features), np.nan)
+    if not len(features):
+        return Significance(p, p, is_number)
     if is_number.any():
         kernel = partial(_innovations_block, chosen=candidates.spread(_MOST_SEGMENTS), n_times=n_times)
         results = [result for result in blocks.map_blocks(kernel, features[is_number]) if len(result)]
