@@ -1,5 +1,6 @@
 """A model fitted to a plan's table, that answers in the target's own units."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from tsselect._utils.threads import thread_count, thread_map
 from tsselect.features.origins import RowIndex, training_rows
-from tsselect.features.plan import FeaturePlan
+from tsselect.features.plan import Column, FeaturePlan
 from tsselect.features.reference import Scale
 from tsselect.features.tables import Table, find_peers
 from tsselect.models.booster import boost
@@ -26,7 +27,8 @@ _LOSSES: dict[str, dict[str, Any]] = {
 
 class PlanModel:
     def __init__(self, plan: FeaturePlan, model: Any, grid: Grid, max_rows: int | None):
-        self.plan, self.is_default = plan, model is None or isinstance(model, dict)
+        self.is_default = model is None or isinstance(model, dict)
+        self.plan = plan = _with_levels(plan) if self.is_default else plan
         if needs_positive_target(model):
             raise ValueError(
                 "The model's loss needs a positive target, but a plan's is a departure from the reference level, which "
@@ -79,6 +81,13 @@ class PlanModel:
         """With the features' names, less the characters that boosting libraries refuse."""
         names = pd.Index(self.plan.features).str.replace(r'[\[\]{}<>":,\s]', "_", regex=True)
         return pd.DataFrame(table.x, columns=names if names.is_unique else None, dtype=float)
+
+
+def _with_levels(plan: FeaturePlan) -> FeaturePlan:
+    """The features were chosen to correct the first reference level. A model on another needs to see that level too."""
+    present = [column.feature for column in plan.columns]
+    levels = [Column(f"level {at}", it.level) for at, it in enumerate(plan.references) if it.level not in present]
+    return replace(plan, columns=(*plan.columns, *levels))
 
 
 def lower_bounds(grid: Grid) -> np.ndarray:
