@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from contract import FILTERS, SELECTORS
+from contract import FILTERS, SELECTORS, assert_found_signal
 from panels import KEYS, SIGNAL, autoregressive, base, fit, picks
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, TimeSeriesSplit
@@ -59,6 +59,19 @@ def test_a_column_per_step_outside_columns_and_groups(name):
     assert features(SELECTORS[name](2), x, steps) >= SIGNAL
     selector = SELECTORS[name](3).set_params(features_to_use=["a2", "a3", "s1", "s2"], groups=[["s2", "a3"]])
     assert set(selector.fit_transform(x, y)) == {"a1", "a3", "s1", "s2"}
+
+
+@every_method
+def test_effects_of_opposite_sign_on_two_steps_do_not_cancel(name):
+    x, y = indexed(base())
+    assert_found_signal(name, features(SELECTORS[name](2), x, np.column_stack([y, -y])))
+
+
+@pytest.mark.parametrize("name", ["auto", "recursive", "elastic net", "forward", "backward", "tree", "mrmr"])
+def test_the_copy_of_a_forced_column_takes_no_slot(name):
+    x, y = indexed(base())
+    selector = SELECTORS[name](1).set_params(features_to_use=["a1", "a2", "copy", "s2"])
+    assert features(selector, x.assign(copy=2 * x.s1), y) == {"s2"}
 
 
 @pytest.mark.parametrize("name", SELECTORS)

@@ -31,13 +31,19 @@ class Design:
     weights: np.ndarray | None = None
     names: tuple[str, ...] = ()  # of all of the panel's features, in the caller's order
     position: np.ndarray | None = None  # per feature, in `names`
+    output_size: int | None = None  # the segments of each column of a two-dimensional y
+
+    def outputs(self) -> dict[int, np.ndarray]:
+        """A mask of the rows for each column of y. A feature may act on them in opposite ways, so none are pooled."""
+        output = self.segment // self.output_size if self.output_size else np.zeros(len(self.segment), dtype=int)
+        return {number: output == number for number in np.flatnonzero(np.bincount(output)).tolist()}
 
     def rows(self, chosen: np.ndarray) -> "Design":
         """By a mask. Each column stays contiguous."""
-        return self._with_rows(self.x.T.compress(chosen, axis=1).T, chosen)
+        return self.with_rows(self.x.T.compress(chosen, axis=1).T, chosen)
 
     def take(self, rows: np.ndarray) -> "Design":
-        return self._with_rows(self.x[rows], rows)
+        return self.with_rows(self.x[rows], rows)
 
     def columns(self, chosen: np.ndarray) -> "Design":
         position = None if self.position is None else self.position[chosen]
@@ -56,7 +62,7 @@ class Design:
         errors = self.y - predictions
         return float(np.average(abs(errors) + (2 * (quantile or 0.5) - 1) * errors, weights=self.weights))
 
-    def _with_rows(self, x: np.ndarray, chosen: np.ndarray) -> "Design":
+    def with_rows(self, x: np.ndarray, chosen: np.ndarray) -> "Design":
         weights = None if self.weights is None else self.weights[chosen]
         by_row = {name: getattr(self, name)[chosen] for name in ("y", "segment", "time", "row")}
         return replace(self, x=x, weights=weights, **by_row)
@@ -144,4 +150,5 @@ def build_design(
     row = np.concatenate([panel.offsets[segment] + rows for segment, rows in zip(segments, kept, strict=True)])
     weights = None if panel.weights is None else panel.weights[row] / panel.weights[row].mean()
     segment, (names, places) = np.repeat(segments, np.diff(starts)), panel.original_places
-    return Design(x.T, y[0], segment, panel.times[row], is_code & (not linear), row, weights, names, places[features])
+    design = Design(x.T, y[0], segment, panel.times[row], is_code & (not linear), row, weights, names, places[features])
+    return replace(design, output_size=len(panel.segments) // panel.n_outputs) if panel.n_outputs > 1 else design

@@ -23,7 +23,7 @@ from tsselect.models.user_models import (
     refers_to_columns,
     spread_out,
 )
-from tsselect.models.validation import permutation_losses
+from tsselect.models.validation import Predictor, permutation_losses
 
 NAMED_MODELS = ("catboost", "random_forest")
 
@@ -57,11 +57,37 @@ def design_options(model: Any) -> dict[str, Any]:
     }
 
 
-def fit_model(model: Any, design: Design, threads: int, seed: int | None) -> "Booster | Estimator":
+def fit_model(model: Any, design: Design, threads: int, seed: int | None) -> Predictor:
     check_model(model)
+    if design.output_size:
+        return PerOutput(model, design, threads, seed)
     if model is None or isinstance(model, dict):
         return Booster(design, threads, seed, model)
     return Estimator(named_model(model) if isinstance(model, str) else model, design, threads, seed)
+
+
+class PerOutput:
+    """A model for each column of y, as a direct multi-step forecaster has."""
+
+    def __init__(self, model: Any, design: Design, threads: int, seed: int | None):
+        self.quantile, self.design, self.models = quantile_of(model), design, {}
+        for number, rows in design.outputs().items():
+            if np.ptp(design.y[rows]):
+                self.models[number] = fit_model(model, replace(design.rows(rows), output_size=None), threads, seed)
+
+    def predict(self, design: Design) -> np.ndarray:
+        predictions = np.full(len(design.segment), self.design.y.mean())
+        for number, rows in design.outputs().items():
+            if number in self.models:
+                predictions[rows] = self.models[number].predict(design.rows(rows))
+        return predictions
+
+    def importances(self) -> np.ndarray:
+        """Each column of y counts by as much as its model explains."""
+        predictions, rows = self.predict(self.design), self.design.outputs()
+        weights = as_shares(np.array([predictions[rows[number]].var() for number in self.models]))
+        each = np.reshape([model.importances() for model in self.models.values()], (-1, self.design.x.shape[1]))
+        return weights @ each
 
 
 class Estimator:

@@ -1,7 +1,7 @@
 """Validation on later blocks of time. Rows are never shuffled across time."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -28,6 +28,8 @@ class Predictor(Protocol):
     quantile: float | None
 
     def predict(self, design: Design) -> np.ndarray: ...
+
+    def importances(self) -> np.ndarray: ...
 
 
 @dataclass
@@ -153,7 +155,7 @@ def permutation_losses(
         copies = np.tile(x, (len(batch), 1, 1))
         for copy, group in zip(copies, batch, strict=True):
             copy[:, group] = shuffled[:, group]
-        stacked = replace(sample, x=copies.reshape(-1, x.shape[1]), segment=np.tile(sample.segment, len(batch)))
+        stacked = sample.with_rows(copies.reshape(-1, x.shape[1]), np.tile(np.arange(len(x)), len(batch)))
         return np.array([sample.error(each, model.quantile) for each in model.predict(stacked).reshape(len(batch), -1)])
 
     trials = [np.empty(0, dtype=int), *groups]

@@ -106,7 +106,7 @@ def from_long(table: Table, y: Any, keys: Keys, threads: int, sample_weight: Any
                 time_features.append(names[feature])
     store = LongStore(matrices, matrix, row, order)
     panel = Panel(names, segments, offsets, target, store, timestamps, ticks, dtypes, time_features, threads, weights)
-    panel.original_order = original_order
+    panel.original_order, panel.n_outputs = original_order, len(targets)
     return panel
 
 

@@ -102,6 +102,7 @@ class Panel:
     original_order: list[str] | None = None  # of the features, to which a model's settings may refer
     blank_values: dict[int, float] = field(default_factory=dict)  # what blanks count as, after a segment's first value
     code_counts: dict[int, int] = field(default_factory=dict)  # for whole numbers that are read as labels
+    n_outputs: int = 1  # the columns of y; each has an equal run of the segments
     is_brief: bool = False  # only a few features will be read, so none are kept
 
     def reading(

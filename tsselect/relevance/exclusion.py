@@ -15,4 +15,5 @@ class Exclusion(Enum):
     UNIQUE_LABELS = "a different label in every row"
     NO_OVERLAP = "varies only where the target does not"
     OUTSIDE = "outside features_to_use"
+    REPEATS_OUTSIDE = "repeats a column outside features_to_use"
     NOT_KNOWN = "not known in advance"

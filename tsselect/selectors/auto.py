@@ -8,9 +8,10 @@ from tqdm import tqdm
 from tsselect._utils.docs import documented
 from tsselect.kernels.chance import NEAR_COPY
 from tsselect.kernels.correlation import Series
-from tsselect.models.booster import Booster, column_share
+from tsselect.models.booster import column_share
 from tsselect.models.design import Design
-from tsselect.models.validation import as_folds
+from tsselect.models.estimators import fit_model
+from tsselect.models.validation import Predictor, as_folds
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.groups import fitting, named_groups, one_hot_sets, partition
 from tsselect.selectors.ranking import Ranking, best_first
@@ -101,10 +102,10 @@ class AutoSelector(ValidatedSelector):
         why_not = "validation is as good without it"
         return Ranking(np.array(kept, dtype=int), scores, "importance", why_not, reasons, None, note, steps, stand_ins)
 
-    def _fit(self, train: Design, number: int, threads: int = 1) -> Booster:
+    def _fit(self, train: Design, number: int, threads: int = 1) -> Predictor:
         settings = {"colsample_bytree": column_share(train, _COLUMN_SHARE), "max_bin": 31}
         clipped = replace(train, y=np.clip(train.y, -_SPIKE, _SPIKE))
-        return Booster(clipped, threads, (self.random_state or 0) + number, settings)
+        return fit_model(settings, clipped, threads, (self.random_state or 0) + number)
 
     def _screen(self, design: Design, groups: list[np.ndarray], threads: int) -> tuple[np.ndarray, float]:
         """Each group's share of the gain, and the most that any column of pure noise gets."""

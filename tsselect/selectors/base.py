@@ -95,7 +95,7 @@ class Selector(SelectorMixin, BaseEstimator):
         kept_outside = [name for name in panel.features if name in outside or not (named is None or name in named)]
         forced = [at for at, name in enumerate(panel.features) if name in kept_outside] if kept_outside else []
         groups = named_groups(self.groups, panel.features)
-        candidates = screen(panel, forced, self._needs_target)
+        candidates = self._competing(screen(panel, forced, self._needs_target))
         ranking = with_whole_groups(self._ranking(candidates), candidates.names, groups, getattr(self, "top_k", None))
         relevance = ranking.relevance or FStatisticRelevanceTable().measure(candidates)
         names, excluded = candidates.names, candidates.excluded
@@ -131,6 +131,9 @@ class Selector(SelectorMixin, BaseEstimator):
             blank_values={panel.features[at]: value for at, value in candidates.blocks.blank_values.items()},
             gappy=[panel.features[at] for at in np.flatnonzero(is_gappy)],
         )
+
+    def _competing(self, candidates: Candidates) -> Candidates:
+        return candidates
 
     def _ranking(self, candidates: Candidates) -> Ranking:
         if not len(candidates.features):

@@ -52,9 +52,8 @@ class ElasticNetSelector(ValidatedSelector):
 
     def rank(self, candidates: Candidates) -> Ranking:
         design = self._design(candidates, linear=True)
-        folds = self._grams(candidates, design)
-        whole = folds.pop()
-        largest = abs(whole.train[:-1, -1]).max() / whole.train_rows / self.l1_ratio
+        folds, wholes = self._grams(candidates, design)
+        largest = max(abs(whole.train[:-1, -1]).max() / whole.train_rows for whole in wholes) / self.l1_ratio
         penalties = max(largest, 1e-12) * np.geomspace(1, _SMALLEST_PENALTY, _PENALTIES)
 
         def errors(grams: Grams) -> list[float]:
@@ -70,7 +69,8 @@ class ElasticNetSelector(ValidatedSelector):
         )
         # One step on, what has only just entered in the folds has entered in the whole too.
         best = min(best + 1, _PENALTIES - 1)
-        weights, names = self._path(whole, penalties[: best + 1])[: len(candidates.features), -1], candidates.names
+        each = np.array([self._path(whole, penalties[: best + 1])[: len(candidates.features), -1] for whole in wholes])
+        weights, names = np.take_along_axis(each, abs(each).argmax(axis=0)[None], axis=0)[0], candidates.names
         order = best_first(abs(weights))[: np.count_nonzero(weights)]
         return Ranking(
             order[: self.top_k],

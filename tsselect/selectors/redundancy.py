@@ -1,15 +1,18 @@
 """How much two features say the same thing, as |Pearson r| aggregated over segments."""
 
+from dataclasses import replace
 from functools import lru_cache, partial, reduce
 
 import numpy as np
 
 from tsselect._utils.jit import compiled
 from tsselect.kernels.aggregation import aggregate
+from tsselect.kernels.chance import EXACT_COPY
 from tsselect.kernels.correlation import Series, pair_correlations
 from tsselect.kernels.mrmr import Measure, Search, search
 from tsselect.panel.panel import Block, Panel
 from tsselect.relevance.candidates import Candidates
+from tsselect.relevance.exclusion import Exclusion
 
 _LOOKAHEAD = 32  # likely picks whose correlations are measured in one pass over data that is not at hand
 _REMOTE_LOOKAHEAD = 256
@@ -90,6 +93,16 @@ def copies_last(candidates: Candidates, order: np.ndarray, count: int) -> tuple[
 
     found, reasons = greedy_search(ordered, np.arange(len(order), 0.0, -1), count, similarity)
     return order[found.picks], {int(order[at]): reason for at, reason in reasons.items()}
+
+
+def without_copies_of_forced(candidates: Candidates) -> Candidates:
+    if not (len(candidates.forced) and len(candidates.features)):
+        return candidates
+    pairs = np.reshape(np.meshgrid(candidates.features, candidates.forced), (2, -1))
+    similarity = within_segments(candidates, pairs, "mean")[1].reshape(len(candidates.forced), -1)
+    is_copy = (similarity >= EXACT_COPY).any(axis=0)
+    copies = dict.fromkeys(candidates.only(is_copy).names, Exclusion.REPEATS_OUTSIDE)
+    return replace(candidates.only(~is_copy), excluded=candidates.excluded | copies)
 
 
 def within_segments(candidates: Candidates, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:

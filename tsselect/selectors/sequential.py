@@ -91,7 +91,7 @@ class SequentialSelector(ValidatedSelector):
         design = self._design(candidates, **({"linear": True} if self.model is None else design_options(self.model)))
         searches: list[Any]
         if self.model is None:
-            folds = self._grams(candidates, design)[:-1]
+            folds = self._grams(candidates, design)[0]
             searches = [(Adding if forward else Removing)(grams) for grams in folds]
         else:
             searches = [

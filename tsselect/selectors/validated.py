@@ -11,6 +11,7 @@ from tsselect.models.design import MAX_ROWS, Design
 from tsselect.models.validation import N_FOLDS, Fold, Split, as_folds, require_folds, time_splits, user_splits
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.base import Selector
+from tsselect.selectors.redundancy import without_copies_of_forced
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -30,6 +31,10 @@ class ValidatedSelector(Selector):
         check_count(self.n_folds, "n_folds", least=1)
         check_count(self.max_rows, "max_rows", least=100, optional=True)
 
+    def _competing(self, candidates: Candidates) -> Candidates:
+        """A model would share a forced feature's effect with its copy, and so rank the copy high."""
+        return without_copies_of_forced(candidates)
+
     def _design(self, candidates: Candidates, **options: bool) -> Design:
         """The candidates, then the forced features, which belong in every model that is tried."""
         features = np.concatenate([candidates.features, candidates.forced])
@@ -45,9 +50,16 @@ class ValidatedSelector(Selector):
     def _folds(self, candidates: Candidates, design: Design) -> list[Fold]:
         return as_folds(design, require_folds(self._splits(candidates, design), self.horizon))
 
-    def _grams(self, candidates: Candidates, design: Design) -> list[Grams]:
-        splits = require_folds(self._splits(candidates, design), self.horizon)
-        return fold_grams(design.filled(), design.y, design.weights, splits)
+    def _grams(self, candidates: Candidates, design: Design) -> tuple[list[Grams], list[Grams]]:
+        """Those of the folds, and those of all rows; of each, one for every column of y."""
+        splits, folds, wholes = self._splits(candidates, design), [], []
+        for rows in design.outputs().values():
+            part = design if rows.all() else design.rows(rows)
+            own = [(train[rows], test[rows]) for train, test in splits if train[rows].any() and test[rows].any()]
+            *found, whole = fold_grams(part.filled(), part.y, part.weights, own)
+            folds += found
+            wholes.append(whole)
+        return require_folds(folds, self.horizon), wholes
 
 
 def with_forced(columns: np.ndarray, candidates: Candidates) -> np.ndarray:
