@@ -12,7 +12,7 @@ from shapes import tutorial_training_set
 import tsselect
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from unrelated import SHAPES
+from unrelated import CALENDAR_SHAPES, SHAPES
 
 DRAWS, DAYS = 500, 365
 random = np.random.default_rng(2)
@@ -54,9 +54,11 @@ CASES = {
 
 def unrelated(folder):
     rows = {}
-    for name, shape in SHAPES.items():
+    dates = pd.date_range("2021", periods=DAYS)
+    shapes = {name: lambda random, n, draw=draw: draw(random, dates[:n]) for name, (draw, _) in CALENDAR_SHAPES.items()}
+    for name, shape in (SHAPES | shapes).items():
         for segments, days in ((1, 100), (1, DAYS), (10, DAYS)):
-            index, p = pd.MultiIndex.from_product([range(segments), range(days)]), []
+            index, p = pd.MultiIndex.from_product([range(segments), dates[:days]]), []
             for _ in range(100):
                 y, *x = np.array([[shape(random, days) for _ in range(segments)] for _ in range(11)]).reshape(11, -1)
                 if np.ptp(y):  # sparse counts may be all zeros

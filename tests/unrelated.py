@@ -34,3 +34,14 @@ SHAPES = {
     "growing counts": lambda random, n: 1.0 * random.poisson(np.exp(5 * _time(n) - 2)),
     "heavy tails": lambda random, n: _filtered(random, n, [1, -0.5], lambda size: random.standard_t(2, size)),
 }
+# A series from a generator and dates, and the flag of its pattern.
+CALENDAR_SHAPES = {
+    "a spike at month end": (
+        lambda random, dates: random.uniform(4, 9) * dates.is_month_end + random.normal(size=len(dates)),
+        lambda dates: dates.is_month_end,
+    ),
+    "counts, closed on Sundays": (
+        lambda random, dates: 1.0 * (dates.day_of_week < 6) * random.poisson(30, len(dates)),
+        lambda dates: dates.day_of_week == 6,
+    ),
+}

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from panels import KEYS, autoregressive, base
-from unrelated import SHAPES
+from unrelated import CALENDAR_SHAPES, SHAPES
 
 import tsselect as ts
 
@@ -25,6 +25,20 @@ def test_unrelated_series_are_rarely_significant(shape, segments):
 
     p = p_values(draw, 25, segment_col="s")
     assert p.notna().mean(axis=None) > 0.9
+    assert (p < 0.05).mean(axis=None) <= 0.075
+
+
+@pytest.mark.parametrize("shape", CALENDAR_SHAPES)
+def test_a_shared_calendar_is_no_relation_but_its_flag_is(shape):
+    dates, (series, flag) = pd.date_range("2021", periods=DAYS), CALENDAR_SHAPES[shape]
+
+    def draw(random):
+        x = pd.DataFrame({f"x{at}": series(random, dates) for at in range(10)}, dates)
+        return x.assign(flag=flag(dates)), series(random, dates)
+
+    p = p_values(draw, 25)
+    assert (p.pop("flag") < 0.05).mean() > 0.9
+    assert p.notna().all(axis=None)
     assert (p < 0.05).mean(axis=None) <= 0.075
 
 
@@ -105,7 +119,7 @@ def test_a_useful_lag_is_never_called_insignificant_and_alpha_changes_no_p():
 )
 def test_the_false_discovery_rate_holds(draw):
     random, shares = np.random.default_rng(0), []
-    for _ in range(40):
+    for _ in range(120):
         *x, noise = draw(random)
         kept = ts.RelevanceSelector(fdr=0.05).fit(np.transpose(x), sum(x[:3]) + noise).get_support()
         assert kept[:3].all()
@@ -116,3 +130,10 @@ def test_the_false_discovery_rate_holds(draw):
 def test_nothing_to_test_is_no_error():
     found = ts.significance(pd.DataFrame({"flag": np.zeros(50)}), np.arange(50.0))
     assert found.loc["flag", ["verdict", "reason"]].tolist() == ["not tested", "constant"]
+
+
+def test_a_category_of_rare_events_is_found():
+    random = np.random.default_rng(0)
+    event = random.integers(0, 10, 730) * (random.random(730) < 0.03)
+    y = np.append(0, 4 * random.normal(size=9))[event] + 3 * (np.arange(730) % 7 == 0) + random.normal(size=730)
+    assert ts.significance(pd.DataFrame({"event": pd.Categorical(event)}), y).p_value.item() < 1e-3

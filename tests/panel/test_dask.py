@@ -36,7 +36,8 @@ def client():
 
 
 def assert_same_as_in_memory(selector, frame, keys=KEYS):
-    expected = fit(selector, FRAME).selection_
+    local = FRAME[list(frame.columns)]
+    expected = selector.set_params(**KEYS | keys).fit(local.drop(columns="target"), local.target).selection_
     x = frame.drop(columns="target")
     found = selector.set_params(**keys).fit(x, frame["target"]).selection_
     assert (found.features, found.passed_through) == (expected.features, ["code"])
@@ -66,6 +67,12 @@ def test_segments_split_across_partitions_are_regrouped(selector):
 def test_whole_segments_and_rows_in_time_order():
     parts = [rows for _, rows in FRAME.groupby(FRAME.segment.str[-1])]
     assert_same_as_in_memory(ts.MRMRSelector(5), dd.from_map(pd.DataFrame, parts))
+    late = [part.iloc[20 * (at % 2) :] for at, (_, part) in enumerate(FRAME.groupby("segment"))]
+    found, expected = (
+        ts.significance(it.drop(columns="target"), it.target, **KEYS).p_value.sort_index()
+        for it in (dd.from_map(pd.DataFrame, late), pd.concat(late))
+    )
+    pd.testing.assert_series_equal(found, expected)
     untimed = dd.from_pandas(FRAME.drop(columns="timestamp"), npartitions=5)
     assert_same_as_in_memory(ts.RelevanceSelector(fdr=0.05), untimed, {"time_col": None})
 

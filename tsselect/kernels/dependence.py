@@ -5,6 +5,8 @@ of their products is set against the largest of several estimates of its varianc
 fails, so the test needs no list of the shapes that a series may have.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import fft, special
 
@@ -15,6 +17,8 @@ _LAG_SHARE = 0.75  # of the length; further autocovariances rest on too few pair
 _LEAST_EVENTS = 5  # innovations of any size; a single step up tells nothing
 _LEAST_CROSSINGS = 4  # of its mean, by a feature that is fixed in advance: fewer is a trend
 _OVERWHELMING = 1e6
+
+Clean = Callable[[np.ndarray], np.ndarray]
 
 
 def product_variance(u: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -64,15 +68,31 @@ def wave_p(x: np.ndarray, y: np.ndarray) -> float:
     return fixed_p(x[None], y, True) if np.count_nonzero(np.diff(x > x.mean())) >= _LEAST_CROSSINGS else np.nan
 
 
-def labels_p(codes: np.ndarray, y: np.ndarray) -> float:
+def labels_p(codes: np.ndarray, y: np.ndarray, clean: Clean | None) -> float:
+    """Labels that are not fixed in advance may share a pattern with `y`, which `clean` takes out of a series."""
     labels, label = np.unique(codes, return_inverse=True)
     if len(label) < MIN_ROWS or not 2 <= len(labels) <= min(MAX_LABELS, len(label) / 4):
         return np.nan
     runs = 1 + np.count_nonzero(np.diff(label))
     if runs <= _LEAST_EVENTS:
         return np.nan
+    flags = np.eye(len(labels))[1:, label]
+    if clean is not None:
+        return _score_test_p(flags, y, clean)
     # Labels that come in few runs absorb any drift, and leave false residuals.
-    return fixed_p(np.eye(len(labels))[1:, label], y, runs >= 2 * _LEAST_CROSSINGS * len(labels))
+    return fixed_p(flags, y, runs >= 2 * _LEAST_CROSSINGS * len(labels))
+
+
+def _score_test_p(columns: np.ndarray, y: np.ndarray, clean: Clean) -> float:
+    """The variance is that of the rows which vary most, by the fourth moment: a closed day must not lower it."""
+    weights = whitening_filter(clean(y))  # a filter that imitates the pattern would add memory of its own
+    u = clean(filtered(y, weights, CLIP))
+    v = np.array([clean(filtered(column, weights, 1e150))[u != 0] for column in columns])
+    u = u[u != 0]
+    slopes, _, rank, _ = np.linalg.lstsq(v @ v.T, v @ u, rcond=1e-10)
+    if not rank:
+        return np.nan
+    return float(special.chdtrc(rank, slopes @ (v @ u) / max(np.mean(u**2), np.mean(u**4) / np.mean(u**2) / 3)))
 
 
 def _f_test_p(columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:

@@ -48,6 +48,7 @@ class Layout:
             panel.times = panel.times + self.n_times - panel.n_times
         else:
             panel.times = self.timestamps.get_indexer(panel.timestamps)[panel.times]
+            panel.timestamps = self.timestamps
         return panel
 
 

@@ -11,6 +11,7 @@ from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.autoregression import MIN_ROWS, innovations
 from tsselect.panel.panel import Block
 from tsselect.relevance.candidates import Candidates
+from tsselect.selectors.calendar_patterns import calendar_labels, find_patterns, is_pattern, without_patterns
 
 _MOST_SEGMENTS = 1_000  # more add next to no power
 _FEW_SEGMENTS = 10  # for the tests that fit something to each feature
@@ -45,7 +46,7 @@ def assess(candidates: Candidates) -> Significance:
             terms, variance, squares = sums[2:].T, sums[0], sums[1]
             together = dependence.sum_p(terms, (terms**2).sum(axis=1) * variance / np.where(squares > 0, squares, 1))
             p[is_number] = dependence.combine_p(np.stack([p[is_number], together]))
-    fixed, delayed, plain = blocks.by_segment(partial(_one_by_one_block, chosen=few), features)
+    fixed, delayed, plain = blocks.by_segment(partial(_one_by_one_block, chosen=few, n_times=n_times), features)
     p = np.where(np.isnan(p), dependence.combine_p(fixed), p)
     # Innovations leave out the target's memory, which is all that a lag has. But a feature that is made from the
     # target is no independent series, so its plain correlation cannot be spurious; only its absence proves little.
@@ -70,10 +71,13 @@ def _innovations_block(block: Block, chosen: np.ndarray, n_times: int) -> np.nda
     """Rows: the terms' variance, and their squares; the terms at each time; then each segment's p-value."""
     if not chosen[block.segments].any():
         return np.empty((0, len(block.raw)))
+    calendar = calendar_labels(block.panel.timestamps, n_times)
     sums, p = np.zeros((n_times + 2, len(block.raw))), np.full((len(block.segments), len(block.raw)), np.nan)
     for segment, rows, x, y in _series(block, chosen):
-        u, v = innovations(y), np.array([innovations(row) for row in x])
-        v[~dependence.has_enough_events(v) | np.array([_is_fixed(row) for row in x])] = 0
+        u = innovations(y)
+        patterns = find_patterns(y, u, calendar[:, block.times[rows]])
+        u, v = without_patterns(u, patterns), np.array([without_patterns(innovations(row), patterns) for row in x])
+        v[~dependence.has_enough_events(v) | np.array([_is_fixed(row, patterns) for row in x])] = 0
         terms, variance = u * v, dependence.product_variance(u, v)
         p[segment] = dependence.sum_p(terms, variance)
         sums[:2] += variance, (terms**2).sum(axis=1)
@@ -81,7 +85,7 @@ def _innovations_block(block: Block, chosen: np.ndarray, n_times: int) -> np.nda
     return np.concatenate([sums, p])
 
 
-def _is_fixed(x: np.ndarray) -> bool:
+def _is_fixed(x: np.ndarray, patterns: list[np.ndarray]) -> bool:
     """Whether it repeats exactly, as a calendar's features do, though too slowly for a filter to notice."""
     changes = np.flatnonzero(np.diff(x))
     period = (
@@ -89,20 +93,25 @@ def _is_fixed(x: np.ndarray) -> bool:
         if len(changes)
         else None
     )
-    return period is not None and 2 * period <= len(x)
+    return (period is not None and 2 * period <= len(x)) or is_pattern(x, patterns)
 
 
-def _one_by_one_block(block: Block, chosen: np.ndarray) -> np.ndarray:
+def _one_by_one_block(block: Block, chosen: np.ndarray, n_times: int) -> np.ndarray:
     """Layers: the p-value of a feature without innovations; how far it follows the target; the p-value of plain r."""
     out = np.full((3, len(block.segments), len(block.raw)), np.nan)
-    for segment, _, x, y in _series(block, chosen):
-        v = np.array([innovations(row) for row in x])
-        out[1, segment] = dependence.delayed_z(innovations(y), v)
+    for segment, rows, x, y in _series(block, chosen):
+        u, v = innovations(y), np.array([innovations(row) for row in x])
+        calendar = calendar_labels(block.panel.timestamps, n_times)[:, block.times[rows]]
+        patterns = find_patterns(y, u, calendar)
+        out[1, segment] = dependence.delayed_z(without_patterns(u, patterns), v)
         for at, row in enumerate(x):
             own, target = row[np.isfinite(row)], y[np.isfinite(row)]
             if block.categories[at]:
-                out[0, segment, at] = dependence.labels_p(own, target)
-            elif len(own) >= MIN_ROWS and (not v[at].any() or _is_fixed(row)):
+                shared = [labels[np.isfinite(row)] for labels in patterns]
+                clean = partial(without_patterns, patterns=shared, may_grow=False)
+                is_fixed = _is_fixed(row, list(calendar))
+                out[0, segment, at] = dependence.labels_p(own, target, None if is_fixed else clean)
+            elif len(own) >= MIN_ROWS and (not v[at].any() or _is_fixed(row, patterns)):
                 out[0, segment, at] = dependence.wave_p(own, target)
             elif len(own) >= MIN_ROWS:
                 out[2, segment, at] = dependence.correlation_p(own, target)
