@@ -34,6 +34,29 @@ def test_a_closure_a_large_effect_and_shared_growth_are_no_leaks():
     assert not ts.find_leaks(x, (1 + random.random(300)).cumsum(), horizon=1).leaks.any()
 
 
+@pytest.mark.parametrize("shifted_by", ["time", "row"])
+def test_absent_rows_hide_no_leak_and_make_none(shifted_by):
+    frame, random = shops(3, 300).set_index(["segment", "timestamp"]), np.random.default_rng(0)
+    is_kept = random.random(len(frame)) > 0.15
+    y = frame.target if shifted_by == "time" else frame.target[is_kept]
+    x = pd.DataFrame({f"lag_{lag}": y.groupby("segment").shift(lag) for lag in (1, 6, 7)})
+    x["total"] = y.groupby("segment").cumsum()
+    x["days"] = (y.index.get_level_values("timestamp") - pd.Timestamp("2000")).days
+    x["mileage"] = random.random(len(y)).cumsum()
+    found = ts.find_leaks(x.loc[frame.index[is_kept]], frame.target[is_kept], horizon=7)
+    assert found.query("leaks")["shift"].to_dict() == {"lag_1": 6, "lag_6": 1, "total": 7}
+
+
+def test_revenue_beside_price_and_named_ranges_of_the_target_leak():
+    random = np.random.default_rng(0)
+    x = pd.DataFrame({"price": random.choice([2.0, 3, 5, 9], 400), "weather": random.choice(["wet", "dry"], 400)})
+    y = pd.Series(random.gamma(20, size=400) / x.price**0.3)
+    x = x.assign(revenue=(y * x.price).round(2), band=pd.qcut(y, 3, ["low", "usual", "high"]).astype(str))
+    found = ts.find_leaks(x, y, horizon=1).query("leaks")
+    assert found.kind.to_dict() == {"band": "function of the target", "revenue": "with another feature"}
+    assert "'price'" in found.explanation["revenue"]
+
+
 def test_a_pipelines_leaks_are_proved():
     etna = pytest.importorskip("etna.transforms")
     from etna_data import linear

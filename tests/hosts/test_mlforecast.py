@@ -51,3 +51,10 @@ def test_pruning_leaves_only_the_kept_lags():
     np.testing.assert_allclose(*forecasts)
     with pytest.raises(ValueError, match="nothing to prune"):
         ts.prune(host(LinearRegression(), lags=[1]).fit(train, static_features=[]))
+
+
+def test_a_copy_of_the_target_is_not_taken_as_known_and_days_may_cross_a_change_of_clocks():
+    own, zoned = host(LinearRegression(), lags=[7]), FRAME.assign(ds=FRAME.ds.dt.tz_localize("Europe/Berlin"))
+    with pytest.warns(UserWarning, match="Leak in 'revenue'.* not used"):
+        found = ts.compare(own, zoned.assign(revenue=2 * FRAME.y), n_folds=1, horizon=HORIZON)
+    assert found.summary.MAE.equals(ts.compare(own, FRAME, n_folds=1, horizon=HORIZON).summary.MAE)

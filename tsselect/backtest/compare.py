@@ -22,6 +22,7 @@ from tsselect.backtest.direct import DirectHost
 from tsselect.backtest.findings import BASELINE
 from tsselect.backtest.folds import fold_origins
 from tsselect.backtest.hosts import ArmResult, Host, host_module
+from tsselect.backtest.known_inputs import without_target_copies
 from tsselect.backtest.metrics import Metric, resolve_metrics
 from tsselect.backtest.naive import NAIVE_ARMS, naive_errors, naive_forecasts
 from tsselect.backtest.running import Arm, run_arms
@@ -113,6 +114,7 @@ def compare(
     data = data_for(
         [pipeline, *selectors.values()], ts, host.horizon, known_future, Keys(time_col, segment_col, target_col)
     )
+    data, remarks = without_target_copies(data)
     actuals = host.actuals(data)
     chosen = resolve_metrics(metrics, actuals.target)
     origins = fold_origins(actuals.timeline, data.end, host.horizon, n_folds, stride, span)
@@ -127,6 +129,7 @@ def compare(
         np.array(origins),
         host.horizon,
         data.keys,
+        remarks,
     )
     for note in comparison.notes:
         warn(note)

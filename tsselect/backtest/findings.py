@@ -52,8 +52,5 @@ def advice_text(
     if change.verdict is Verdict.TOO_FEW:
         return [use, size, f"That is not sure: it takes at least {MIN_FOLDS} folds to tell it from chance."]
     word = "could be chance" if change.verdict is Verdict.UNCLEAR else "is clear"
-    return [
-        use,
-        size,
-        f"Over {n_folds} folds that difference {word}: its 95% interval is {change.low:+.3g} to {change.high:+.3g}.",
-    ]
+    interval = f"with 95% confidence, the model changes the {metric} by {change.low:+.3g} to {change.high:+.3g}"
+    return [use, size, f"Over {n_folds} folds that difference {word}: {interval}."]

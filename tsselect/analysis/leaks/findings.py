@@ -7,6 +7,7 @@ from enum import Enum
 class Kind(Enum):
     EXACT = "function of the target"
     PROXY = "same-time proxy"
+    PAIR = "with another feature"
     LAG = "short lag"
     WINDOW = "window"
     DIFFERENCE = "difference"
@@ -27,6 +28,10 @@ class Leak:
             return (
                 "It follows even the target's surprises at the same time, like a noisy measurement of it. "
                 "A good plan looks the same, and data alone cannot tell them apart."
+            )
+        if self.kind is Kind.PAIR:
+            return (
+                f"Together with {self.what!r} it gives the target exactly, so one of the two is made from the target."
             )
         if self.kind is Kind.ENCODING:
             return f"It is the target's {self.what} over all rows that share its value, later ones included."
@@ -50,4 +55,4 @@ class Leak:
         shift = f"Shift it {self.shift(horizon)} step{'s' * (self.shift(horizon) != 1)} later"
         if self.kind is Kind.PROXY:
             return f"{shift}, unless it really is known in advance."
-        return f"{shift}, or leave it out." if self.kind is Kind.EXACT else f"{shift}."
+        return f"{shift}, or leave it out." if self.kind in (Kind.EXACT, Kind.PAIR) else f"{shift}."

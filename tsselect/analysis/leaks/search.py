@@ -1,6 +1,7 @@
 """`find_leaks`."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,26 @@ from tsselect._utils.docs import documented
 from tsselect._utils.threads import thread_map
 from tsselect.analysis.data import read_data
 from tsselect.analysis.leaks.findings import Kind, Leak
-from tsselect.analysis.leaks.same_time import encoded_statistic, is_function, is_proxy, ranks, surprises
+from tsselect.analysis.leaks.pairs import exact_pairs
 from tsselect.analysis.leaks.templates import Matcher
 from tsselect.backtest.hosts import host_module
 from tsselect.kernels.autoregression import innovations
+from tsselect.kernels.same_time import (
+    encoded_statistic,
+    is_function,
+    is_proxy,
+    labels_are_ranges,
+    mostly,
+    ranks,
+    surprises,
+)
 from tsselect.panel.panel import Panel, in_memory
+from tsselect.panel.timeline import place_times
 from tsselect.panel.wide import is_dataset
 
 _MATCHED_ROWS = 2_000
 _SEGMENTS = 5
+_MOST_CELLS_PER_ROW = 4  # with fewer rows, too few have a neighbour to compare with
 _POOLED_VALUES = 20_000_000
 
 
@@ -96,38 +108,49 @@ def panel_leaks(panel: Panel, horizon: int) -> dict[str, Leak]:
     x = [_rows(panel, everything, segment)[:, rows] for segment, rows in spans[: max(matched, _SEGMENTS)]]
     y = [_finite(panel.target[panel.offsets[segment] + rows]) for segment, rows in spans[: len(x)]]
     scales = [[(values, surprises(values)) for values in (own, ranks(own))] for own in y[:_SEGMENTS]]
-    matcher = Matcher(
-        np.concatenate(y[:matched]), np.repeat(np.arange(len(y[:matched])), [len(own) for own in y[:matched]])
-    )
-    _ = matcher.lags, matcher.usual  # built here, not once in every thread
+    matchers = [Matcher(y[:matched], places) for places in _layouts(panel, spans[:matched])]
 
     def examine(feature: int) -> Leak | None:
         own = [values[feature] for values in x]
         if panel.categories[feature]:
-            return None
-        if _mostly(map(is_function, own[:_SEGMENTS], y)):
+            return Leak(Kind.EXACT, 0) if mostly(map(labels_are_ranges, own[:_SEGMENTS], y)) else None
+        if mostly(map(is_function, own[:_SEGMENTS], y)):
             return Leak(Kind.EXACT, 0)
         if statistic := _encoding(panel, feature, [segment for segment, _ in spans[:_SEGMENTS]]):
             return Leak(Kind.ENCODING, None, statistic)
         # What its own past foretells in full, as it does a calendar's waves, is not made from the target.
         if not any(innovations(values).any() for values in own):
             return None
-        match = (
-            matcher.match(np.concatenate(own[:matched]))
-            if len(np.unique(own[0][np.isfinite(own[0])])) > 2 or matched > 1
-            else None
-        )
+        match = None
+        if len(np.unique(own[0][np.isfinite(own[0])])) > 2 or matched > 1:
+            match = max((matcher.match(own[:matched]) for matcher in matchers), key=lambda found: found[0])[1]
         if match is not None and (match.kind is not Kind.LAG or match.reach):
             return match if (match.reach or 0) < horizon else None
         for ranked in (False, True):
-            if _mostly(
+            if mostly(
                 is_proxy(ranks(it) if ranked else it, *scale[ranked]) for it, scale in zip(own, scales, strict=False)
             ):
                 return Leak(Kind.PROXY, 0)
         return None
 
     leaks = thread_map(examine, everything.tolist(), panel.threads)
+    rest = np.array([at for at, leak in enumerate(leaks) if leak is None and not panel.categories[at]], dtype=int)
+    if innovations(y[0]).any():  # a target without surprises is the sum of any two of its lags
+        for first, second in exact_pairs(x[0][rest], y[0]).items():
+            leaks[rest[first]] = Leak(Kind.PAIR, 0, panel.features[rest[second]])
     return {name: leak for name, leak in zip(panel.features, leaks, strict=True) if leak is not None}
+
+
+def _layouts(panel: Panel, spans: list[tuple[int, np.ndarray]]) -> list[list[np.ndarray]]:
+    """Each row's place in its segment. Where rows are absent, a feature may have been shifted by rows or by time."""
+    by_row, ticks = [rows - rows[0] for _, rows in spans], np.arange(panel.n_times)
+    if panel.timestamps is not None and panel.timestamps.dtype.kind in "Mi":
+        with suppress(ValueError):  # irregular times have only their order
+            ticks = place_times(panel.timestamps, None, 0)[1]
+    by_time = [ticks[panel.times[panel.offsets[segment] + rows]] for segment, rows in spans]
+    by_time = [own - own[0] for own in by_time]
+    cells, rows = (sum(own[-1] + 1 for own in places) for places in (by_time, by_row))
+    return [by_row, by_time] if rows < cells <= _MOST_CELLS_PER_ROW * rows else [by_row]
 
 
 def _telling_spans(panel: Panel) -> list[tuple[int, np.ndarray]]:
@@ -164,8 +187,3 @@ def _rows(panel: Panel, features: np.ndarray, segment: int) -> np.ndarray:
 
 def _finite(values: np.ndarray) -> np.ndarray:
     return np.where(np.isinf(values), np.nan, values)
-
-
-def _mostly(answers: Any) -> bool:
-    told = [answer for answer in answers if answer is not None]
-    return sum(told) > len(told) / 2

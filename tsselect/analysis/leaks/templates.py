@@ -13,8 +13,8 @@ import pandas as pd
 from scipy import fft
 
 from tsselect.analysis.leaks.findings import Kind, Leak
-from tsselect.analysis.leaks.same_time import ranks
 from tsselect.kernels.correlation import pearson
+from tsselect.kernels.same_time import ranks
 
 _MATCH, _CERTAIN, _HINT = 0.9, 0.995, 0.4
 _USUAL_WINDOWS = (*range(2, 16), 20, 21, 24, 26, 28, 30, 36, 48, 52, 56, 60, 90, 168)
@@ -52,27 +52,43 @@ class _Bank:
             )
             r, rows = pearson(own, theirs)
             # A few jumps line up by chance at some shift of some template.
-            moves = np.count_nonzero(abs(own + 0 * theirs) > 0.1 * np.nanmax(abs(own), initial=0))
+            # And the ranks of anything that only grows move by equal steps, which line up by their rounding.
+            sizes = (own + 0 * theirs)[np.isfinite(own + theirs)]
+            moves = np.count_nonzero(abs(sizes - np.median(sizes)) > 0.1 * abs(sizes).max()) if len(sizes) else 0
             found.append((abs(r) if rows >= 20 and moves >= 6 and r == r else 0.0, self.templates[at], shift))
         return max(found, key=lambda match: round(match[0], 4))
 
 
 class Matcher:
-    """For the target of some segments, laid end to end."""
+    """For the target of some segments, laid end to end. `places` say where each of their rows lies in its segment."""
 
-    def __init__(self, y: np.ndarray, segment: np.ndarray):
-        self.y, self.segment = pd.Series(y), segment
+    def __init__(self, targets: list[np.ndarray], places: list[np.ndarray]):
+        lengths = np.array([own[-1] + 1 for own in places])
+        self.cells = np.concatenate(
+            [own + start for own, start in zip(places, lengths.cumsum() - lengths, strict=True)]
+        )
+        self.segment = segment = np.repeat(np.arange(len(places)), lengths)
+        self.y = y = pd.Series(self._laid_out(targets))
         self.length = int(np.bincount(segment).max())
         self.size = fft.next_fast_len(2 * len(y), real=True)
         self.position = self.y.groupby(segment).cumcount().to_numpy()
         self.banks: dict[str, _Bank] = {}
+        _ = self.lags, self.totals, self.usual  # built here, not once in every thread
 
-    def match(self, x: np.ndarray) -> Leak | None:
-        """What `x` is, however far it is shifted."""
+    def _laid_out(self, parts: list[np.ndarray]) -> np.ndarray:
+        values = np.full(len(self.segment), np.nan)
+        values[self.cells] = np.concatenate(parts)
+        return values
+
+    def match(self, parts: list[np.ndarray]) -> tuple[float, Leak | None]:
+        """|r|, and what the feature is, however far it is shifted."""
+        x = self._laid_out(parts)
         changes = _changes(self._ranked(x))
         if np.count_nonzero(np.nan_to_num(changes)) < 6:
-            return None
+            return 0.0, None
         best = self.lags.best(changes)
+        if best[0] < _CERTAIN and (total := self.totals.best(_changes(self._ranked(_changes(x)))))[0] >= _CERTAIN:
+            best = total
         if best[0] < _CERTAIN:
             best = max(best, self.usual.best(changes), key=lambda match: round(match[0], 3))
         if _HINT < best[0] < _CERTAIN:
@@ -82,11 +98,16 @@ class Matcher:
                     self.banks[family] = _Bank(self._family(family, sizes), self.size)
                 best = max(best, self.banks[family].best(changes), key=lambda match: round(match[0], 3))
         r, template, shift = best
-        return Leak(template.kind, shift, template.what) if r >= _MATCH else None
+        return r, Leak(template.kind, shift, template.what) if r >= _MATCH else None
 
     @cached_property
     def lags(self) -> _Bank:
         return _Bank([self._template(Kind.LAG, "a lag of the target", "", self.y)], self.size)
+
+    @cached_property
+    def totals(self) -> _Bank:
+        """For the changes of a feature."""
+        return _Bank([self._template(Kind.WINDOW, "a running total of the target", "", self.y)], self.size)
 
     @cached_property
     def usual(self) -> _Bank:
@@ -96,7 +117,6 @@ class Matcher:
         smoothed = {alpha: by_segment.ewm(alpha=alpha).mean() for alpha in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)}
         found += [self._template(Kind.WINDOW, "an exponential mean of the target", "", it) for it in smoothed.values()]
         found.append(self._template(Kind.WINDOW, "a running mean of the target", "", by_segment.expanding().mean()))
-        found.append(self._template(Kind.WINDOW, "a running total of the target", "", by_segment.cumsum()))
         for period in (period for period in (7, 12, 24, 168) if 6 * period < self.length):
             for count in (2, 3, 4, 8, 12):
                 mean = sum(by_segment.shift(back * period) for back in range(count))

@@ -59,8 +59,10 @@ class ArmsHost(Host):
         # mlforecast takes rows as consecutive steps, so a gap is given the last value before it.
         columns: dict[Any, Any] = {name: grid.column(name) for name in grid.inputs if name in (*static, *dynamic)}
         columns[keys["target_col"]] = target = carried_forward(grid.target, grid.offsets)
+        # To mlforecast, a day on which the clocks change is not a step.
+        stamps = grid.timeline.local if (grid.timeline.frequency.days or 0) >= 1 else grid.timeline.stamps
         frame = pd.DataFrame(
-            {keys["id_col"]: grid.segments[grid.segment_of], keys["time_col"]: grid.timeline.stamps[ticks], **columns}
+            {keys["id_col"]: grid.segments[grid.segment_of], keys["time_col"]: stamps[ticks], **columns}
         )
         future = frame.loc[(ticks > origin) & is_current, [keys["id_col"], keys["time_col"], *dynamic]]
         return Fold(

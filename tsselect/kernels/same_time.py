@@ -1,5 +1,7 @@
 """Leaks of the target at a row's own time: functions of it, noisy measurements, and encodings."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -17,6 +19,11 @@ _NARROW = 0.05  # of the deviation between two steps of a feature
 def ranks(values: np.ndarray) -> np.ndarray:
     """From 0 to 1, with NaN where there is no value."""
     return pd.Series(np.where(np.isfinite(values), values, np.nan)).rank(pct=True).to_numpy()
+
+
+def mostly(answers: Iterable[bool | None]) -> bool:
+    told = [answer for answer in answers if answer is not None]
+    return sum(told) > len(told) / 2
 
 
 def is_function(x: np.ndarray, y: np.ndarray) -> bool | None:
@@ -46,6 +53,12 @@ def is_function(x: np.ndarray, y: np.ndarray) -> bool | None:
         return False
     is_dense = margin < _NARROW * (y - pd.Series(y).groupby(x).transform("mean")).std() or np.mean(gaps == 0) > 0.5
     return True if is_dense else None
+
+
+def labels_are_ranges(codes: np.ndarray, y: np.ndarray) -> bool | None:
+    """Whether each label stands for a range of `y`, as "low" and "high" might."""
+    means = pd.Series(y).groupby(codes).transform("mean")
+    return is_function(means.to_numpy(), y) if _FEW_VALUES * means.nunique() <= means.count() else None
 
 
 def surprises(y: np.ndarray) -> np.ndarray:
