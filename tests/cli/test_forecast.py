@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -85,3 +86,18 @@ def test_an_error_is_one_line_and_writes_nothing(line, message, capsys):
     assert not out
     assert message in error.splitlines()[-1]
     assert [path.name for path in Path().iterdir()] == ["sales.csv"]
+
+
+@pytest.mark.filterwarnings("default")
+def test_the_future_rows_of_a_shop_with_opening_hours_are_what_is_forecast(capsys):
+    frame = shops(2, 24 * 30, "h", period=24).query("8 <= timestamp.dt.hour < 20")
+    blanked(frame, 15).rename(columns={"target": "forecast"}).to_csv("sales.csv", index=False)
+    assert main(["forecast", "sales.csv", "--target", "forecast", "--absent", "gap", "--known-future", "promo"]) == 0
+    out, error = capsys.readouterr()
+    assert out.startswith("segment,timestamp,forecast\n")
+    assert (
+        sorted(set(pd.read_csv(io.StringIO(out), parse_dates=["timestamp"]).timestamp))
+        == sorted(set(frame.timestamp))[-15:]
+    )
+    assert "'price'" in error
+    assert "'kind'" not in error

@@ -157,6 +157,18 @@ def test_quarters_as_pandas_writes_them():
     assert read("ds,y\n2000Q1,1\n2000Q2,2\n").timestamp.dt.month.tolist() == [1, 4]
 
 
+@pytest.mark.parametrize("months", [("01/2022", "2/2022"), ("2022M01", "2022M2")])
+def test_months_as_statistics_offices_write_them(months):
+    assert read("ds,y\n{},1\n{},2\n".format(*months)).timestamp.dt.strftime("%F").tolist() == [
+        "2022-01-01",
+        "2022-02-01",
+    ]
+
+
+def test_a_pattern_for_weeks_needs_no_weekday():
+    assert read("ds,y\n202052,1\n202053,2\n202101,3\n", date_format="%G%V").timestamp.dt.day.tolist() == [21, 28, 4]
+
+
 def test_limits_on_size(monkeypatch):
     monkeypatch.setattr(cells, "MAX_TEXT_BYTES", 1000)
     monkeypatch.setattr(reading, "MAX_CELLS", 50)

@@ -27,6 +27,15 @@ def by_window(values, size, stride, function):
     return groups.transform(lambda own: own.rolling(size, min_periods=1).apply(function, raw=True))
 
 
+@given(randoms, st.integers(2, 12))
+def test_spikes_are_cut_to_the_largest_value_before_them(random, size):
+    values = gappy(random) ** 5
+    earlier = pd.Series(abs(values)).replace(0, np.nan).groupby(SEGMENT).shift()
+    largest = earlier.groupby(SEGMENT).transform(lambda own: own.rolling(size, min_periods=2).max())
+    expected = np.where(abs(values) / 3 > largest, np.sign(values) * largest, values)
+    assert_allclose(rolling.without_spikes(values, OFFSETS, size, 3.0, 2), expected)
+
+
 @given(randoms, st.integers(1, 12), st.integers(1, 4), st.sampled_from([1.0, 0.7]))
 def test_rolling_mean(random, size, stride, decay):
     def weighted(window):

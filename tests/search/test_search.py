@@ -230,3 +230,32 @@ def test_the_reference_level_leans_on_last_year_only_if_most_rows_have_it(share,
     actual = np.random.default_rng(0).lognormal(size=500)
     last_year, ones = np.where(np.arange(500) < share * 500, actual, np.nan), np.ones(500)
     assert fit_combination([SeasonalLag(52)], [last_year], Window(4), ones, ones, actual).parts == parts
+
+
+@pytest.mark.parametrize(("factor", "days_back"), [(10, 0), (100, 4), (1e5, 0), (1e5, 20)])
+def test_one_mistyped_value_does_not_carry_the_forecast_away(factor, days_back):
+    is_spike = FIRST & (DAY.max() - HORIZON - days_back == DAY)
+    assert share_missed(forecast(FRAME.assign(target=FRAME.target.mask(is_spike, factor * FRAME.target))), FRAME) < 0.1
+
+
+def test_a_yearly_peak_is_no_spike():
+    frame = shops(1, 2 * 364)
+    frame.loc[363, "target"] *= 8
+    plan = search(selector="passthrough").fit(blanked(frame)).plan_
+    table = plan.future_table(blanked(frame))
+    assert plan.to_target(table, table["season_364_last_1"])[-1] == pytest.approx(frame.target[363], rel=1e-3)
+
+
+@pytest.mark.parametrize("known", [["price", "promo"], []])
+def test_a_day_that_is_always_closed_gets_no_forecast(known):
+    frame = FRAME[FRAME.timestamp.dt.day_of_week < 6]
+    data = blanked(frame, 6) if known else blanked(frame, 6).dropna(subset="target")
+    found = forecaster(known_future=known).fit(data).predict(data)
+    assert sorted(set(found.timestamp)) == sorted(set(frame.timestamp))[-6:]
+
+
+def test_weekly_data_does_not_fit_a_daily_plan():
+    with pytest.raises(ValueError, match="should be 'D', but no two timestamps"):
+        forecaster().fit(FRAME).predict(blanked(shops(freq="W")))
+    with pytest.raises(TypeError, match="segment_col must name one column"):
+        search(segment_col=["segment", "kind"]).fit(FRAME)

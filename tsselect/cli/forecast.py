@@ -3,9 +3,12 @@
 import sys
 from argparse import Namespace
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from tsselect._utils.names import listed
+from tsselect._utils.warn import warn
 from tsselect.cli.series import Series, read_series
 from tsselect.cli.shared import print_json, print_lines, records, tell
 from tsselect.features.origins import future_rows
@@ -15,6 +18,9 @@ from tsselect.files.dates import parts_of_times, with_written_zone
 from tsselect.files.saving import check_outputs, save_table, write_csv
 from tsselect.search.forecaster import DirectForecaster, Forecast
 from tsselect.search.intervals import check_level
+
+_RESULTS = ["forecast", "lower", "upper"]
+_LOOKED_AT = 100_000  # cells
 
 
 def run(arguments: Namespace) -> None:
@@ -35,6 +41,7 @@ def run(arguments: Namespace) -> None:
             bar.set_description_str(stage)
 
         series = read_series(arguments, plan)
+        _warn_of_surprises(series, plan is None)
         begin("searching")
         if plan is None:
             search = series.search(arguments)
@@ -51,6 +58,23 @@ def run(arguments: Namespace) -> None:
     _show(forecast, plan, series, arguments)
 
 
+def _warn_of_surprises(series: Series, will_search: bool) -> None:
+    grid = series.grid
+    if taken := {series.table.keys.time, series.table.keys.segment}.intersection(_RESULTS):
+        raise ValueError(f"The output needs the name {listed(sorted(map(str, taken)))}. Rename that column.")
+    last_target, last_row = grid.observed[1], grid.extent(grid.has_row)[1]
+    if (has_ended := (last_target >= 0) & (last_row < grid.end)).any() and not series.known:
+        warn(f"{listed(grid.segments[has_ended])} end early, so their forecasts start earlier than the others'.")
+    future = np.flatnonzero(last_row > grid.end) if will_search else np.empty(0, dtype=int)
+    cells = grid.cells(future, last_row[future])
+    filled = [
+        name for name, values in grid.inputs.items() if name not in series.known and (values[cells] > -np.inf).any()
+    ]
+    static = series.data(_LOOKED_AT)[0].static(grid.end) if filled else []
+    if filled := [name for name in filled if name not in static]:
+        warn(f"The future rows have values of {listed(filled)}, which are used only if --known-future names them.")
+
+
 def _with_own_keys(forecast: pd.DataFrame, series: Series) -> pd.DataFrame:
     table, keys = series.table, series.table.keys
     if table.zoned_times is not None:
@@ -65,9 +89,10 @@ def _with_own_keys(forecast: pd.DataFrame, series: Series) -> pd.DataFrame:
             *(
                 name
                 for name in table.frame
-                if name in forecast and name in {*keys.names, *table.parts["timestamp"], *table.parts["segment"]}
+                if name in forecast
+                and name in {*keys.names, *table.parts["timestamp"], *table.parts["segment"]} - {keys.target}
             ),
-            *forecast.columns.intersection(["forecast", "lower", "upper"]),
+            *forecast.columns.intersection(_RESULTS),
         ]
     ]
 

@@ -14,9 +14,9 @@ from tsselect.cli.shared import read_options, split_names
 from tsselect.features.plan import FeaturePlan
 from tsselect.files.keys import JOIN
 from tsselect.files.reading import FileTable, read_file
-from tsselect.panel.frames import LongFrame
-from tsselect.panel.grid import MAX_CELLS, Grid, read_grid
-from tsselect.panel.timeline import Frequency
+from tsselect.panel.frames import Keys, LongFrame
+from tsselect.panel.grid import MAX_CELLS, Grid, read_grid, span_of
+from tsselect.panel.timeline import Frequency, place_times
 from tsselect.search.search import TOP_K, FeatureSearch
 
 
@@ -62,7 +62,7 @@ def read_series(arguments: Namespace, plan: FeaturePlan | None = None) -> Series
     if dated := [name for name in others if frame[name].dtype.kind in "mM"]:
         warn(f"Leaving out {listed(dated)}: dates or durations.")
     if horizon is None:
-        arguments.horizon = horizon = _future_steps(frame, keys)
+        arguments.horizon = horizon = _future_steps(frame, keys, frequency)
     leaks = Leaks(frame, keys, horizon, known, known)
     inputs = (
         [name for name in others if name not in (*dated, *leaks.left_out)]
@@ -77,9 +77,11 @@ def read_series(arguments: Namespace, plan: FeaturePlan | None = None) -> Series
     return Series(table, long, grid, [name for name in known if name in inputs], leaks)
 
 
-def _future_steps(frame: pd.DataFrame, keys: Any) -> int:
-    times = frame[keys.time]
-    steps = times[times > times[frame[keys.target].notna()].max()].nunique()
+def _future_steps(frame: pd.DataFrame, keys: Keys, frequency: Frequency | None) -> int:
+    """To the last row, closed days included."""
+    span = span_of(LongFrame(frame, keys))
+    ticks = place_times(span.times, frequency, 0)[1]
+    steps = 0 if span.last_target is None else int(ticks[-1] - ticks[span.times.get_loc(span.last_target)])
     if not steps:
         raise ValueError(
             "Name the steps to forecast with --horizon, or give a --plan, or future rows with a blank target."

@@ -48,7 +48,7 @@ class Anniversary(Feature):
         for _ in range(self.years):
             tick = earlier[tick]
             back = np.where((tick >= 0) & (rows.tick - tick >= rows.step), rows.tick - tick, len(usual))
-            value = gather(rows.column(), rows.cell - back, rows.first, 0)
+            value = gather(rows.recorded, rows.cell - back, rows.first, 0)
             then = gather(usual, rows.cell - back - (rows.cell - usual_cell), rows.first, 0)
             is_whole = ~np.isnan(value + then)
             for total, term in zip(totals, (value, then, 1), strict=True):

@@ -12,6 +12,7 @@ from tsselect.features.encoding import Input
 from tsselect.panel.grid import Grid, label_text
 
 _GOLDEN = 0.618034  # its multiples spread evenly
+_GIVE_ROWS = "Give a row with a blank target for each step, holidays too, or leave it out of known_future."
 
 
 @dataclass
@@ -90,8 +91,9 @@ def future_rows(
     if is_left_out.any():
         warn(f"No forecast for {listed(grid.segments[is_left_out])}: they have ended, and no rows give their future.")
     index = horizon_rows(np.flatnonzero(~is_left_out), origin[~is_left_out], horizon)
+    index = index[~_is_closed(grid, index, horizon)]
     if known and len(index):
-        require_known(grid, index, horizon, known)
+        require_known(grid, index, known, _GIVE_ROWS)
     if (is_new := ~is_left_out & (last_target < 0)).any():
         warn(f"{listed(grid.segments[is_new])} have no history, so they are forecast as a segment of the usual size.")
     return index
@@ -102,7 +104,7 @@ def horizon_rows(segments: np.ndarray, origins: np.ndarray, horizon: int) -> Row
     return RowIndex(np.repeat(segments, horizon), np.repeat(origins, horizon) + step, step)
 
 
-def require_known(grid: Grid, index: RowIndex, horizon: int, known: Sequence[Input]) -> None:
+def require_known(grid: Grid, index: RowIndex, known: Sequence[Input], cure: str) -> None:
     cells = grid.cells(index.segment, index.tick)
     has_row = grid.has_row[cells]
 
@@ -110,24 +112,21 @@ def require_known(grid: Grid, index: RowIndex, horizon: int, known: Sequence[Inp
         row = int(is_missing.argmax())
         raise ValueError(
             f"{listed(names)} must be known over the horizon, but {what} at {grid.timeline.stamps[index.tick[row]]} in "
-            f"segment {grid.segments.tolist()[index.segment[row]]!r}. Give future rows with a blank target, "
-            "or leave it out of known_future."
+            f"segment {grid.segments.tolist()[index.segment[row]]!r}. {cure}"
         )
 
-    # A shop that never has a row for Sunday needs none in the future either.
-    first, last = grid.extent(grid.has_row)
-    is_gappy = np.add.reduceat(grid.has_row, grid.offsets[:-1], dtype=np.int64) < last - first + 1
-    has_some = np.repeat(has_row.reshape(-1, horizon).mean(axis=1) >= 0.5, horizon)
-    is_absent = ~has_row & ~(is_gappy[index.segment] & has_some & _is_usual_gap(grid, cells))
-    if is_absent.any():
-        refuse([column.name for column in known], is_absent, "there is no row")
+    if not has_row.all():
+        refuse([column.name for column in known], ~has_row, "there is no row")
     for column in known:
-        is_blank = np.isnan(grid.inputs[column.name][cells]) & has_row
-        if is_blank.any() and (column.blanks == "never" or (column.blanks == "sometimes" and is_blank[has_row].all())):
+        is_blank = np.isnan(grid.inputs[column.name][cells])
+        if is_blank.any() and (column.blanks == "never" or (column.blanks == "sometimes" and is_blank.all())):
             refuse([column.name], is_blank, "it is missing")
 
 
-def _is_usual_gap(grid: Grid, cells: np.ndarray) -> np.ndarray:
-    """Whether the row was also absent a week earlier."""
-    week = grid.timeline.frequency.steps_in(7) or 1
-    return ~grid.has_row[np.maximum(cells - week, 0)] & (week > 1)
+def _is_closed(grid: Grid, index: RowIndex, horizon: int) -> np.ndarray:
+    """Whether no segment is ever open then; or this one's future rows leave it out, as it was a week earlier."""
+    cells, week = grid.cells(index.segment, index.tick), grid.timeline.frequency.steps_in(7) or 1
+    has_row, is_open = grid.has_row[cells], ~grid.timeline.closed[index.tick]
+    given, wanted = (np.repeat(mask.reshape(-1, horizon).sum(axis=1), horizon) for mask in (has_row, is_open))
+    was_absent = (week > 1) & (cells - week >= grid.offsets[index.segment]) & ~grid.has_row[np.maximum(cells - week, 0)]
+    return ~is_open | (~has_row & (2 * given >= wanted) & was_absent)

@@ -109,7 +109,7 @@ class FeaturePlan:
         return {
             "columns": [*self.keys.names, *(column.name for column in self.encodings)],
             "known_future": [column.name for column in self.known_inputs],
-            "history": max([self.size_window + 1, *histories]),
+            "history": max([self.size_window + 1, *histories]) + self.size_window,  # the last tells what is a spike
         }
 
     @property

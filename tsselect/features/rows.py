@@ -12,6 +12,7 @@ from tsselect.panel.grid import Grid
 
 HALF_LIVES = 4  # that an exponential window spans: every feature needs a finite history
 _CUSHION = 0.1  # of a series' size, added to both sides of a ratio so that zeros do no harm
+_SPIKE, _LEAST_VALUES = 3.0, 10  # times the largest value of the size window, which must have so many
 
 
 @dataclass(eq=False)
@@ -65,9 +66,19 @@ class Rows:
         return self.cached(("season", period, margin), cells)
 
     def column(self, name: str | None = None) -> np.ndarray:
-        """The series of an input, or of the target."""
-        values = self.grid.target if name is None else self.grid.inputs[name]
-        return self.cached(("column", name), lambda: np.asarray(values, dtype=float))
+        """The series of an input, or of the target without its spikes, which would carry every mean away."""
+
+        def series() -> np.ndarray:
+            if name is not None:
+                return np.asarray(self.grid.inputs[name], dtype=float)
+            return rolling.without_spikes(self.recorded, self.grid.offsets, self.size_window, _SPIKE, _LEAST_VALUES)
+
+        return self.cached(("column", name), series)
+
+    @cached_property
+    def recorded(self) -> np.ndarray:
+        """The series of the target with its spikes, which may come again after longer than the size window."""
+        return np.asarray(self.grid.target, dtype=float)
 
     def mean(self, size: int, column: str | None = None, stride: int = 1) -> np.ndarray:
         """The series of a column's trailing mean."""

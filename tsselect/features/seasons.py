@@ -23,6 +23,10 @@ class Seasonal(Feature):
     def point(self, frequency: Frequency) -> str:
         return f"the same point of the {frequency.season(self.period)}"
 
+    def target(self, rows: Rows) -> np.ndarray:
+        """A peak that comes less often than the size window looks like a spike every time."""
+        return rows.recorded if self.period > rows.size_window else rows.column()
+
 
 @dataclass(frozen=True)
 class SeasonalLag(Seasonal):
@@ -40,7 +44,7 @@ class SeasonalLag(Seasonal):
         return (self.back + 1) * self.period
 
     def values(self, rows: Rows) -> np.ndarray:
-        return rows.in_season(rows.column(), self.period, self.back)
+        return rows.in_season(self.target(rows), self.period, self.back)
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ class SeasonalGrowth(Seasonal):
 
     def values(self, rows: Rows) -> np.ndarray:
         ahead, level = self.width // 2, rows.mean(self.window)
-        cells, around = rows.season_cell(self.period, ahead), rows.mean(self.width)
+        cells, around = rows.season_cell(self.period, ahead), rows.rolling(self.target(rows), self.width)
         origins, totals = cells - rows.step, np.zeros((3, len(cells)))
         for back in range(0, min(self.count * self.period, len(level)), self.period):
             value, then = gather(around, cells, rows.first, back - ahead), gather(level, origins, rows.first, back)

@@ -54,7 +54,7 @@ def parse_times(column: pd.Series, date_format: str | None) -> pd.Index:
         unit, origin = _COUNTED_FROM[date_format]
         times = pd.to_datetime(numbers, unit=unit, origin=origin, errors="coerce").dt.round("s")
     elif date_format not in (None, "steps", "day-first", "month-first"):
-        times = pd.to_datetime(clock, format=re.sub(r" ?(%z|%Z|Z)$", "", str(date_format)), errors="coerce")
+        times = _from_pattern(clock, re.sub(r" ?(%z|%Z|Z)$", "", str(date_format)))
     elif date_format == "steps" or numbers.notna().mean() > 0.5:
         times = _from_numbers(values, numbers, place, date_format == "steps")
     else:
@@ -143,6 +143,12 @@ def with_written_zone(times: pd.Series, written: pd.Series) -> pd.Series:
     return (times if is_local else times + shift).dt.tz_localize(timezone(shift))
 
 
+def _from_pattern(text: pd.Series, pattern: str) -> pd.Series:
+    if re.search("%[VWU]", pattern) and not re.search("%[uwaA]", pattern):  # a week starts on its Monday
+        text, pattern = text + " 1", pattern + " %u"
+    return pd.to_datetime(text, format=pattern, errors="coerce")
+
+
 def _from_numbers(values: pd.Series, numbers: pd.Series, place: Callable[[int], str], are_steps: bool) -> pd.Series:
     if not are_steps:
         for pattern, digits in (("%Y%m%d", r"(19|20)\d\d[01]\d[0-3]\d"), ("%Y%m", r"(19|20)\d\d(0[1-9]|1[0-2])")):
@@ -151,7 +157,7 @@ def _from_numbers(values: pd.Series, numbers: pd.Series, place: Callable[[int], 
         if numbers.min() > 20_000:
             raise ValueError(
                 f"{place(0)} could be a date written as a number. "
-                "Pass --date-format excel, unix (seconds), steps, or a pattern such as %Y%m%d%H."
+                "Pass --date-format excel, unix (seconds), steps, or a pattern such as %Y%m%d%H or, for weeks, %G%V."
             )
     return numbers.where(numbers % 1 == 0)
 
@@ -177,6 +183,8 @@ def _year_first(values: pd.Series, place: Callable[[int], str], order: str | Non
 
 
 def _from_words(text: pd.Series) -> pd.Series:
+    text = text.str.replace(r"^(\d\d?)[-/.](\d{4})$", r"\2-\1", regex=True)
+    text = text.str.replace(r"^(\d{4})-?M(\d\d?)$", r"\1-\2", regex=True)
     times = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
     weeks = text.str.replace(r"^(\d{4})-?W(\d\d?)$", r"\1 \2 1", regex=True)
     mondays = pd.to_datetime(weeks[weeks != text], format="%G %V %u", errors="coerce", utc=True)

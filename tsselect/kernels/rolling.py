@@ -154,3 +154,20 @@ def rolling_ridge(x: np.ndarray, y: np.ndarray, offsets: np.ndarray, size: int, 
                     rest -= system[a, b] * out[i, b]
                 out[i, a] = rest / system[a, a]
     return out
+
+
+@compiled
+def without_spikes(values: np.ndarray, offsets: np.ndarray, size: int, factor: float, least: int) -> np.ndarray:
+    """A value over `factor` times the largest in the window before it is cut to that one's size, if the window has
+    `least` values other than 0."""
+    out = values.copy()
+    for segment in range(len(offsets) - 1):
+        for i in range(offsets[segment], offsets[segment + 1]):
+            limit, largest, count, at = abs(values[i]) / factor, 0.0, 0, i - 1
+            while largest < limit and at >= max(offsets[segment], i - size):  # seldom more than a step or two
+                if abs(values[at]) > 0:
+                    largest, count = max(largest, abs(values[at])), count + 1
+                at -= 1
+            if largest < limit and count >= least:
+                out[i] = np.sign(values[i]) * largest
+    return out

@@ -22,6 +22,11 @@ class Keys:
     segment: Hashable = None
     target: Hashable = None
 
+    def __post_init__(self) -> None:
+        for role, name in vars(self).items():
+            if not isinstance(name, Hashable):
+                raise TypeError(f"{role}_col must name one column; got {name!r}. Join several into one first.")
+
     @property
     def names(self) -> list[Hashable]:
         return [name for name in (self.time, self.segment, self.target) if name is not None]

@@ -20,6 +20,7 @@ from tsselect.panel.timeline import Frequency, Timeline, place_times
 MAX_CELLS = 100_000_000
 CHUNK_CELLS = 60_000  # a few arrays of this length stay in the cache
 _LEAST_ADJACENT_SHARE = 0.1
+_LEAST_TIMES = 6  # fewer may lie apart by chance
 
 
 @dataclass(eq=False)
@@ -163,6 +164,8 @@ def read_grid(
     every = times if span is None else span.times
     is_zoned = zone is not None and getattr(every, "tz", None) is not None
     timeline, ticks = place_times(every.tz_convert(zone) if is_zoned else every, frequency, horizon)
+    if needs_adjacent and frequency is not None and len(ticks) >= _LEAST_TIMES and np.diff(ticks).min() > 1:
+        raise ValueError(f"The frequency should be {frequency.alias!r}, but no two timestamps are one such step apart.")
     tick = ticks[every.get_indexer(times)].astype(tick.dtype)[tick]
     target = read_target(long.frame[long.keys.target], len(tick))
     end = int(tick.max(where=np.isfinite(target), initial=-1))

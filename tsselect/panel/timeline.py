@@ -11,6 +11,7 @@ from pandas.tseries.frequencies import to_offset
 YEAR_DAYS = 365.25
 _DAY = pd.Timedelta(days=1)
 _MOST_STEPS_PER_TIMESTAMP = 50
+_LEAST_WEEKS = 3  # that show a regular closure
 _UNITS = {"year": YEAR_DAYS, "quarter": YEAR_DAYS / 4, "month": YEAR_DAYS / 12, "week": 7, "business day": 1.4}
 _UNITS |= {"day": 1, "hour": 1 / 24, "half-hour": 1 / 48, "minute": 1 / 1440, "second": 1 / 86400}
 
@@ -66,6 +67,18 @@ class Timeline:
 
     stamps: pd.Index
     frequency: Frequency
+    given: np.ndarray | None = None  # the ticks at which any segment has a row; None for all
+
+    @cached_property
+    def closed(self) -> np.ndarray:
+        """Whether a tick lies at a time of the week that never has a row, and chance gaps do not explain that."""
+        week = self.frequency.steps_in(7) or 1
+        if self.given is None or week == 1 or (weeks := (self.given[-1] + 1) // week) < _LEAST_WEEKS:
+            return np.zeros(len(self.stamps), dtype=bool)
+        place = (self.local - pd.Timestamp(0)) % (7 * _DAY)
+        is_open = place.isin(place[self.given])
+        absent = 1 - len(self.given) / np.count_nonzero(is_open[: self.given[-1] + 1])
+        return ~is_open & (week * absent**weeks < 0.01)
 
     @cached_property
     def local(self) -> pd.DatetimeIndex:
@@ -127,7 +140,7 @@ def place_times(times: pd.Index, frequency: Frequency | None, ahead: int) -> tup
             f"The timestamp {times[ticks.argmin()]} does not fit the frequency {frequency.alias!r}, counted from "
             f"{times[0]}. Correct it, or name the frequency (freq, or --freq)."
         )
-    return Timeline(stamps, frequency), ticks
+    return Timeline(stamps, frequency, ticks), ticks
 
 
 def _date_axis(times: pd.DatetimeIndex, frequency: Frequency, ahead: int) -> pd.DatetimeIndex:

@@ -14,6 +14,8 @@ from tsselect.features.tables import Table, for_each_chunk
 from tsselect.panel.grid import Grid
 from tsselect.search.combination import fit_combination
 
+_LARGEST = 30  # sizes of the series
+
 Chosen = np.ndarray | slice
 
 
@@ -32,6 +34,8 @@ class Sample:
                 out[span] = levels(rows, feature)
 
         for_each_chunk(grid, (), index, plan.size_window, peers, fill)
+        # One mistyped value must not set the weights of the combination, nor the scale of every other row.
+        self.actual = np.clip(self.actual, -_LARGEST * self.size, _LARGEST * self.size)
         self.fillers = list(map(_filler, self.features, self.values))
 
     def combination(self, base: Feature, rows: Chosen = slice(None)) -> Combination:

@@ -159,7 +159,8 @@ class FeatureSearchTransform(DroppingTransform):
             )
         if steps and plan.known_inputs:
             segments = np.arange(len(grid.segments))
-            require_known(grid, horizon_rows(segments, np.full(len(segments), end), steps), steps, plan.known_inputs)
+            cure = "A lag must be at least the horizon, and a regressor of the dataset must go on over it."
+            require_known(grid, horizon_rows(segments, np.full(len(segments), end), steps), plan.known_inputs, cure)
         index, has_history = every_row(grid, plan.horizon, plan.warm_up, end)
         (table,) = plan.tables(grid, index, plan.references[:1], is_future)
         # A segment's first value has nothing to be set against but itself.

@@ -8,6 +8,7 @@ from etna.datasets import TSDataset
 
 from tsselect._utils.docs import documented
 from tsselect._utils.names import listed
+from tsselect._utils.warn import warn
 from tsselect.backtest.data import read_data
 from tsselect.files.samples import flights
 from tsselect.panel.frames import Keys
@@ -30,6 +31,8 @@ def to_tsdataset(
     target_col: Hashable | None = None,
 ) -> TSDataset:
     """Turn a long frame into an ETNA dataset. Missing dates become gaps, and segment names text.
+
+    ETNA counts integer time in ones, so times that go in larger steps are divided by the step, with a warning.
 
     Parameters
     ----------
@@ -54,6 +57,8 @@ def to_tsdataset(
     """
     frequency = None if freq is None else Frequency.named(freq)
     found = read_data(data, 0, Keys(time_col, segment_col, target_col), known_future, frequency)
+    if isinstance(step := found.grid.timeline.frequency.alias, int) and step > 1:
+        warn(f"ETNA counts time in ones, so each time is divided by {step} and rounded down.")
     return grid_dataset(found.grid, found.grid.end, found.known or [], found.static(found.grid.end))
 
 
