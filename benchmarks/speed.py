@@ -44,14 +44,14 @@ def _ratios(ts):
     by_tree, statistics = etna_tables.ModelRelevanceTable(), etna_tables.StatisticsRelevanceTable()
     etna_mrmr, etna_tree = theirs(by_tree, 20, model=TREE), etna.TreeFeatureSelectionTransform(TREE, 20)
     pairs = {
-        "MRMR, defaults (300x)": (ours(), etna_mrmr),
+        "MRMR, defaults (1,000x)": (ours(), etna_mrmr),
         "MRMR, ready-made table (300x)": (ours(ready), theirs(ready, 20)),
         "the same, full redundancy (300x)": (ours(ready, fast_redundancy=False), theirs(ready, 20, "all", False)),
         "MRMR, decision-tree table (20x)": (ours(by_tree, model=TREE), etna_mrmr),
         "Gale-Shapley (25x)": [
             module.GaleShapleyFeatureSelectionTransform(statistics, 20) for module in (tsselect, etna)
         ],
-        "Tree, default model (5x)": (tsselect.TreeFeatureSelectionTransform(), etna_tree),
+        "Tree, default model (10x)": (tsselect.TreeFeatureSelectionTransform(), etna_tree),
     }
     timed, cells = {}, {}
     for name, pair in pairs.items():
@@ -65,7 +65,7 @@ def _ratios(ts):
     own = best_seconds(partial(tsselect.TreeFeatureSelectionTransform(TREE).fit, ts), budget=4)
     bare = best_seconds(partial(deepcopy(TREE).fit, x, flat["target"]), budget=4)
     cells["Tree, user's model, over its bare fit (1.2)"] = f"{seconds(own)} / {seconds(bare)} = {own / bare:.2f}"
-    fitted = pairs["MRMR, defaults (300x)"]
+    fitted = pairs["MRMR, defaults (1,000x)"]
     cells["transform (3x)"] = _cell(*(best_seconds(step.transform, partial(deepcopy, ts)) for step in fitted))
     cells["rows used, ETNA / ours"] = f"{len(flat.dropna()):,} / {len(flat):,}"
     return cells
