@@ -59,10 +59,8 @@ def from_wide(
     if not length:
         raise ValueError("The dataset has no timestamps.")
 
-    arrays = _column_arrays(frame)
-    target_arrays = arrays if targets is frame else _column_arrays(targets)
-    target = _join([target_arrays[at] for at in _locate(targets, [TARGET], segment_names)[0]])
-    cells = [[arrays[at] for at in row] for row in _locate(frame, names, segment_names).tolist()]
+    target = _join(_column_arrays(targets, _locate(targets, [TARGET], segment_names))[0])
+    cells = _column_arrays(frame, _locate(frame, names, segment_names))
     panel = Panel(
         names,
         segment_names,
@@ -127,8 +125,8 @@ def incomplete_rows(frame: pd.DataFrame) -> pd.DataFrame:
 
 def missing_cells(frame: pd.DataFrame, features: Sequence[str], rows: slice = slice(None)) -> np.ndarray:
     """Features x sorted segments x time."""
-    arrays, positions = _column_arrays(frame), _locate(frame, features, pd.Index(sorted(_names(frame, "segment"))))
-    return np.array([[pd.isna(arrays[at][rows]) for at in row] for row in positions.tolist()])
+    positions = _locate(frame, features, pd.Index(sorted(_names(frame, "segment"))))
+    return np.array([[pd.isna(array[rows]) for array in row] for row in _column_arrays(frame, positions)])
 
 
 def future_steps(ts: Any) -> int:
@@ -161,9 +159,9 @@ def _names(frame: pd.DataFrame, level: str) -> list[str]:
     return frame.columns.unique(level).tolist()
 
 
-def _column_arrays(frame: pd.DataFrame) -> list[Any]:
-    """Views of all columns. pandas' public routes build a Series for each, which costs more than a selection."""
-    return list(frame._iter_column_arrays())
+def _column_arrays(frame: pd.DataFrame, positions: np.ndarray) -> list[list[Any]]:
+    """Views of these columns. pandas' public routes build a Series for each, which costs more than a selection."""
+    return [list(map(frame._get_column_array, row)) for row in positions.tolist()]
 
 
 def _locate(frame: pd.DataFrame, features: Sequence[str], segments: pd.Index) -> np.ndarray:
