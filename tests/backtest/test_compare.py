@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,7 +34,7 @@ def test_an_arm_is_a_selector_a_search_or_a_forecaster(found):
     assert found.summary.n_features["mrmr"] <= 7
     assert found.advice.count(". ") == 2
     assert "better than the" in found.advice
-    assert "is clear" in found.advice
+    assert re.search(r"won (\d) of \1 folds, and the difference is clear", found.advice)
     assert found.by_step.shape == (HORIZON, 7)
     page = found.to_html()
     assert (

@@ -156,9 +156,8 @@ class Comparison:
         if arm is None or naive.empty:
             return self.verdict
         change, means = self._change(arm, naive.idxmin()), self.summary[self.metrics[0]]
-        return " ".join(
-            advice_text(arm, naive.idxmin(), means, self._losses, change, len(self.origins), self.metrics[0])
-        )
+        own, other = (self._as_losses(self._by_fold(name)) for name in (arm, naive.idxmin()))
+        return " ".join(advice_text(arm, naive.idxmin(), means, self._losses, change, own < other, self.metrics[0]))
 
     def plot(self, kind: str = "runtime", segments: Sequence[str] | None = None) -> "Figure":
         """Draw the comparison.
@@ -267,20 +266,25 @@ class Comparison:
 
     @cached_property
     def _losses(self) -> pd.Series:
-        """The first metric by arm, such that less is better. One with no better direction is best at zero."""
-        means = self.summary[self.metrics[0]].astype(float)
-        return {False: means, True: -means, None: means.abs()}[self.greater_is_better]
+        return self._as_losses(self.summary[self.metrics[0]].astype(float))
+
+    def _as_losses(self, values: Any) -> Any:
+        """The first metric, such that less is better. One with no better direction is best at zero."""
+        return {False: values, True: -values, None: abs(values)}[self.greater_is_better]
 
     @cached_property
     def _changes(self) -> dict[str, Change]:
         return {name: self._change(name, BASELINE) for name in self.results}
+
+    def _by_fold(self, name: str) -> np.ndarray:
+        return np.array([result.metrics.iloc[:, 0].mean() for result in self.results[name]])
 
     def _change(self, name: str, than: str) -> Change:
         if name in self.errors or name == than or than in self.errors:
             return Change(
                 Verdict.FAILED if name in self.errors else Verdict.BASELINE if name == than else Verdict.NO_BASELINE
             )
-        arm, other = (np.array([it.metrics.iloc[:, 0].mean() for it in self.results[key]]) for key in (name, than))
+        arm, other = self._by_fold(name), self._by_fold(than)
         tried = len(self.results.keys() - {*NAIVE_ARMS, SCRAMBLED}) - (than == BASELINE)
         return paired_change(arm, other, self.origins, self.horizon, tried, self.greater_is_better)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from tsselect.backtest.naive import NAIVE_ARMS
@@ -27,7 +28,7 @@ def verdict_text(
         if named[Verdict.TOO_FEW]
         else f"Better than all features: {named[Verdict.BETTER]}."
         if named[Verdict.BETTER]
-        else "No selector clearly beat all features." * bool(tried),
+        else "No arm clearly beat all features." * bool(tried),
         named[Verdict.WORSE] and f"Worse: {named[Verdict.WORSE]}.",
         named[Verdict.FAILED] and f"Failed: {named[Verdict.FAILED]}.",
         f"The forecaster had a better {metric} than the naive forecasts." * (winner == BASELINE and not tried),
@@ -38,9 +39,9 @@ def verdict_text(
 
 
 def advice_text(
-    arm: str, naive: str, means: pd.Series, losses: pd.Series, change: Change, n_folds: int, metric: str
+    arm: str, naive: str, means: pd.Series, losses: pd.Series, change: Change, wins: np.ndarray, metric: str
 ) -> list[str]:
-    """What to use, how it compares with the best naive forecast, and how sure that is."""
+    """What to use, how it compares with the best naive forecast, and how sure that is. `wins` is by fold."""
     name, loses = "all features" if arm == BASELINE else f"the {arm} arm", losses[arm] >= losses[naive]
     use = f"Use the {naive} forecast, since no model beat it; the best model was {name}." if loses else f"Use {name}."
     share = abs(losses[arm] - losses[naive]) / abs(losses[naive]) if losses[naive] else 0
@@ -53,4 +54,4 @@ def advice_text(
         return [use, size, f"That is not sure: it takes at least {MIN_FOLDS} folds to tell it from chance."]
     word = "could be chance" if change.verdict is Verdict.UNCLEAR else "is clear"
     interval = f"with 95% confidence, the model changes the {metric} by {change.low:+.3g} to {change.high:+.3g}"
-    return [use, size, f"Over {n_folds} folds that difference {word}: {interval}."]
+    return [use, size, f"The model won {wins.sum()} of {len(wins)} folds, and the difference {word}: {interval}."]
