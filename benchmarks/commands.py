@@ -75,11 +75,12 @@ def limits():
 
 @_in_a_folder
 def tables():
-    for segments in (930, 2_950):
+    for segments in (980, 3_150):
         x, y = long_frame(segments, 1000, 100, dtype="float32")
         csv.write_csv(pa.table(x.assign(target=y).round(3).astype({"timestamp": "date32[pyarrow]"})), "data.csv")
         del x
-        yield f"`select`, CSV of {Path('data.csv').stat().st_size / 1e6:,.0f} MB", measured("select data.csv")
+        size = f"{Path('data.csv').stat().st_size / 1e6:,.0f} MB"
+        yield f"`select`, CSV of {size} (3x its size)", measured("select data.csv")
     x, y = long_frame(4_850, 1000, 100, dtype="float32")
     x.assign(target=y).to_parquet("data.parquet", compression=None, use_dictionary=False)
     del x

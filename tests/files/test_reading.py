@@ -169,6 +169,13 @@ def test_a_pattern_for_weeks_needs_no_weekday():
     assert read("ds,y\n202052,1\n202053,2\n202101,3\n", date_format="%G%V").timestamp.dt.day.tolist() == [21, 28, 4]
 
 
+def test_the_frame_that_users_get_can_be_changed():
+    CLEAN.to_parquet("data.parquet")
+    frame = reading.read_table("data.parquet")
+    frame.loc[0, "target"] = 7
+    assert frame.target[0] == 7
+
+
 def test_limits_on_size(monkeypatch):
     monkeypatch.setattr(cells, "MAX_TEXT_BYTES", 1000)
     monkeypatch.setattr(reading, "MAX_CELLS", 50)

@@ -69,7 +69,9 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     names = {name: usual[0] for name, usual in roles.items() if name is not None and name not in usual}
     if taken := [name for name in names.values() if name in table.data]:
         raise ValueError(f"{path}: a key would be called {taken[0]!r}, as another column is. Pass ignore={taken[0]!r}.")
-    return table.data.rename(columns=names).reset_index(drop=True)
+    frame = table.data.copy()  # pyarrow's own arrays are read-only
+    frame.columns, frame.index = pd.Index([names.get(name, name) for name in frame]), pd.RangeIndex(len(frame))
+    return frame
 
 
 def read_file(
@@ -115,7 +117,9 @@ def _from_cells(cells: Cells, options: ReadOptions) -> tuple[pd.DataFrame, dict[
         if name in (*parts["timestamp"], *parts["segment"]) or looks_like_dates(columns[name][:100].to_pandas()):
             labels[name] = unescaped(columns.pop(name)).dictionary_encode().to_pandas().array
     parsed = labels | parse_columns(columns, cells.lines, cells.delimiter, next(iter(parts["target"]), None), options)
-    return pd.DataFrame({name: parsed[name] for name in order}, copy=False).set_axis(cells.lines), parts
+    frame = pd.DataFrame({name: parsed[name] for name in order}, copy=False)
+    frame.index = pd.Index(cells.lines)  # set_axis would copy the values, twice
+    return frame, parts
 
 
 def _is_filler(name: str, column: pa.Array, position: int) -> bool:
