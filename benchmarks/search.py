@@ -46,7 +46,7 @@ def main():
     if given.peers:
         mae["Chronos-2"] = pd.read_csv(given.peers, index_col=0)["Chronos-2"]
     mae, rmse = mae.div(mae["recipe"], axis=0), rmse.div(rmse["recipe"], axis=0)
-    arms = [arm for arm in mae if arm != "recipe"]
+    arms = list(mae)
     means = rows.groupby("arm")[["bias", "seconds", "features"]].mean()
     summary = {
         "MAE": mae[arms].apply(with_error),
@@ -56,7 +56,7 @@ def main():
         "CPU seconds": means["seconds"].dropna().map("{:.1f}".format),
     }
     publish("search", pd.DataFrame(summary).reindex(arms).fillna("").rename_axis("arm"))
-    shown = [arm for arm in arms if "RMSE" not in arm]
+    shown = [arm for arm in arms if "RMSE" not in arm and arm != "recipe"]
     publish("search by dataset", mae[shown].map("{:.2f}".format))
     if given.peers:
         print("default model against Chronos-2:", with_error(mae["default model, MAE"] / mae["Chronos-2"]))
