@@ -11,6 +11,7 @@ from tsselect.features.reference import Reference
 from tsselect.features.windows import Window
 from tsselect.kernels import rolling
 from tsselect.kernels.periods import remove_phase_means
+from tsselect.kernels.ranks import ranks
 
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
 OFFSETS = np.array([0, 1, 40, 100])
@@ -25,6 +26,12 @@ def gappy(random):
 def by_window(values, size, stride, function):
     groups = pd.Series(values).groupby([SEGMENT, PLACE % stride])
     return groups.transform(lambda own: own.rolling(size, min_periods=1).apply(function, raw=True))
+
+
+@given(randoms)
+def test_ranks_equal_pandas(random):
+    values = gappy(random)
+    assert_allclose(ranks(values), pd.Series(values).rank(pct=True))
 
 
 @given(randoms, st.integers(2, 12))

@@ -1,4 +1,4 @@
-"""Spearman correlation of many features with one target."""
+"""Ranks, and the Spearman correlation of many features with one target."""
 
 import numpy as np
 
@@ -16,6 +16,14 @@ def _ranks_of_sorted(ordered: np.ndarray) -> np.ndarray:
             ranks[i] = (start + stop) / 2
         start = stop
     return ranks
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """From 0 to 1, with NaN where there is no value."""
+    out, present = np.full(len(values), np.nan), np.flatnonzero(np.isfinite(values))
+    order = present[np.argsort(values[present])]
+    out[order] = (_ranks_of_sorted(values[order].astype(float)) + 0.5) / max(1, len(order))
+    return out
 
 
 @compiled

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 
 from tsselect.kernels.correlation import pearson
+from tsselect.kernels.ranks import ranks
 
 _PROXY_R = 0.87
 _PROXY_SLOPE = 0.6  # on the target's surprises, against that on the target: 1 for a measurement, 0 for a forecast
@@ -14,11 +15,6 @@ _CLEAR = 5.0
 _FEW_VALUES = 10
 _TIGHT = 1e-4
 _NARROW = 0.05  # of the deviation between two steps of a feature
-
-
-def ranks(values: np.ndarray) -> np.ndarray:
-    """From 0 to 1, with NaN where there is no value."""
-    return pd.Series(np.where(np.isfinite(values), values, np.nan)).rank(pct=True).to_numpy()
 
 
 def mostly(answers: Iterable[bool | None]) -> bool:

@@ -16,13 +16,13 @@ from tsselect.analysis.leaks.pairs import exact_pairs
 from tsselect.analysis.leaks.templates import Matcher
 from tsselect.backtest.hosts import host_module
 from tsselect.kernels.autoregression import innovations
+from tsselect.kernels.ranks import ranks
 from tsselect.kernels.same_time import (
     encoded_statistic,
     is_function,
     is_proxy,
     labels_are_ranges,
     mostly,
-    ranks,
     surprises,
 )
 from tsselect.panel.panel import Panel, in_memory

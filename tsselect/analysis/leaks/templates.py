@@ -14,7 +14,7 @@ from scipy import fft
 
 from tsselect.analysis.leaks.findings import Kind, Leak
 from tsselect.kernels.correlation import pearson
-from tsselect.kernels.same_time import ranks
+from tsselect.kernels.ranks import ranks
 
 _MATCH, _CERTAIN, _HINT = 0.9, 0.995, 0.4
 _USUAL_WINDOWS = (*range(2, 16), 20, 21, 24, 26, 28, 30, 36, 48, 52, 56, 60, 90, 168)
