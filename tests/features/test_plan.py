@@ -129,3 +129,11 @@ def test_labels_keep_their_numbers_in_other_data_and_names_do_not_clash():
         plan.training_table(frame.assign(weekday="dear"))
     with pytest.raises(ValueError, match="The plan names 'rain'"):
         plan.training_table(frame.drop(columns="rain"))
+
+
+def test_how_an_accent_is_encoded_does_not_change_the_draws():
+    frame, plan = rich()
+    composed, decomposed = (
+        plan.training_table(frame.assign(segment=name + frame.segment)) for name in ("\u00fc", "u\u0308")
+    )
+    assert composed.drop(columns="segment").equals(decomposed.drop(columns="segment"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ def drawn_steps(
     grid: Grid, segment: np.ndarray, tick: np.ndarray, longest: np.ndarray, draws: int = 1, seed: int = 0
 ) -> RowIndex:
     """Steps from 1 to `longest`. They follow from the segment's name and the time, so other rows do not move them."""
-    names = pd.util.hash_array(np.array([label_text(name) for name in grid.segments], dtype=object))
+    names = pd.util.hash_array(np.array([normalize("NFC", label_text(name)) for name in grid.segments], dtype=object))
     mixed = names[segment] ^ pd.util.hash_array(grid.timeline.numbers)[tick]
     mixed *= np.uint64(0x9E3779B97F4A7C15)  # an odd multiplier carries every bit into the upper half
     shares = ((mixed >> np.uint64(32)) / 2**32 + seed * _GOLDEN) % 1
