@@ -41,6 +41,8 @@ def run(arguments: Namespace) -> None:
             bar.set_description_str(stage)
 
         series = read_series(arguments, plan)
+        if taken := {series.table.keys.time, series.table.keys.segment}.intersection(_RESULTS):
+            raise ValueError(f"The output needs the name {listed(sorted(map(str, taken)))}. Rename that column.")
         _warn_of_surprises(series, plan is None)
         begin("searching")
         if plan is None:
@@ -60,15 +62,13 @@ def run(arguments: Namespace) -> None:
 
 def _warn_of_surprises(series: Series, will_search: bool) -> None:
     grid = series.grid
-    if taken := {series.table.keys.time, series.table.keys.segment}.intersection(_RESULTS):
-        raise ValueError(f"The output needs the name {listed(sorted(map(str, taken)))}. Rename that column.")
     last_target, last_row = grid.observed[1], grid.extent(grid.has_row)[1]
     if (has_ended := (last_target >= 0) & (last_row < grid.end)).any() and not series.known:
         warn(f"{listed(grid.segments[has_ended])} end early, so their forecasts start earlier than the others'.")
     future = np.flatnonzero(last_row > grid.end) if will_search else np.empty(0, dtype=int)
     cells = grid.cells(future, last_row[future])
     filled = [
-        name for name, values in grid.inputs.items() if name not in series.known and (values[cells] > -np.inf).any()
+        name for name, values in grid.inputs.items() if name not in series.known and np.isfinite(values[cells]).any()
     ]
     static = series.data(_LOOKED_AT)[0].static(grid.end) if filled else []
     if filled := [name for name in filled if name not in static]:

@@ -38,4 +38,4 @@ def _is_exact(changes: np.ndarray) -> bool:
         return False
     (_, between, first), (_, _, second), _ = np.corrcoef(changes)
     left = 1 - (first**2 + second**2 - 2 * first * second * between) / (1 - between**2)
-    return bool(left < _EXACT and _TOGETHER * max(left, _EXACT / _TOGETHER) < 1 - max(first**2, second**2))
+    return bool(left < _EXACT and max(_TOGETHER * left, _EXACT) < 1 - max(first**2, second**2))

@@ -6,7 +6,6 @@ enough finds its match at that shift, so no season or trend can make it look lik
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -73,7 +72,10 @@ class Matcher:
         self.size = fft.next_fast_len(2 * len(y), real=True)
         self.position = self.y.groupby(segment).cumcount().to_numpy()
         self.banks: dict[str, _Bank] = {}
-        _ = self.lags, self.totals, self.usual  # built here, not once in every thread
+        self.lags = _Bank([self._template(Kind.LAG, "a lag of the target", "", y)], self.size)
+        # This one is matched with a feature's changes.
+        self.totals = _Bank([self._template(Kind.WINDOW, "a running total of the target", "", y)], self.size)
+        self.usual = self._usual()
 
     def _laid_out(self, parts: list[np.ndarray]) -> np.ndarray:
         values = np.full(len(self.segment), np.nan)
@@ -100,17 +102,7 @@ class Matcher:
         r, template, shift = best
         return r, Leak(template.kind, shift, template.what) if r >= _MATCH else None
 
-    @cached_property
-    def lags(self) -> _Bank:
-        return _Bank([self._template(Kind.LAG, "a lag of the target", "", self.y)], self.size)
-
-    @cached_property
-    def totals(self) -> _Bank:
-        """For the changes of a feature."""
-        return _Bank([self._template(Kind.WINDOW, "a running total of the target", "", self.y)], self.size)
-
-    @cached_property
-    def usual(self) -> _Bank:
+    def _usual(self) -> _Bank:
         sizes = [size for size in _USUAL_WINDOWS if size <= max(3, self.length // 2)]
         found = [template for family in (*_STATISTICS, "difference") for template in self._family(family, [1, *sizes])]
         by_segment = self.y.groupby(self.segment)
