@@ -7,13 +7,17 @@ ETNA = ts-etna==3.0.0 --hash=sha256:1da5233d09f68f42287fc4050c41f9d2d4271080935f
 # The tests' workers share the cores, so an idle OpenMP thread must sleep rather than spin.
 PYTEST = OMP_WAIT_POLICY=passive $(1)/pytest -q -n 2 --dist loadfile
 
-.PHONY: demo test lint test-without-etna lower-bounds reference figures
+.PHONY: demo test test-slow lint test-without-etna lower-bounds reference figures
 
 demo: .venv/has-etna
 	$(BIN)/tsselect demo
 
 test: .venv/has-dev
-	$(call PYTEST,$(BIN))
+	$(call PYTEST,$(BIN)) -m 'not slow'
+
+# Statistical tests that need many draws, and the examples of other libraries.
+test-slow: .venv/has-dev
+	$(call PYTEST,$(BIN)) -m slow
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -24,7 +28,7 @@ lint: .venv/has-dev
 test-without-etna: .venv/ready
 	$(BIN)/uv venv -q --allow-existing --python $(or $(NEWEST_PYTHON),$(BIN)/python) .venv-current
 	$(BIN)/uv pip install -q --upgrade --python .venv-current/bin/python -e '.[test,dask]'
-	NUMBA_CACHE_DIR=.venv-current/kernels $(call PYTEST,.venv-current/bin)
+	NUMBA_CACHE_DIR=.venv-current/kernels $(call PYTEST,.venv-current/bin) -m 'not slow'
 
 # The oldest Python and the oldest versions that pyproject.toml claims must exist together.
 lower-bounds: .venv/ready
@@ -38,7 +42,7 @@ reference: .venv/has-dev
 figures: .venv/has-bench
 	@test -n "$(DATA)" || { echo "Name the benchmark data: make figures DATA=folder"; exit 1; }
 	$(BIN)/python benchmarks/search.py --data $(DATA) $(if $(PEERS),--peers $(PEERS))
-	for script in accuracy calibration evidence tutorial search_speed commands speed toolbox scale cluster; do \
+	for script in accuracy calibration verdicts intervals leaks inputs tutorial search_speed commands speed toolbox scale cluster; do \
 		$(BIN)/python benchmarks/$$script.py --data $(DATA) || exit 1; done
 	$(BIN)/tsselect demo && cp tsselect-demo/runtime.png docs/demo.png
 

@@ -83,7 +83,7 @@ def publish(name, table):
     text = "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
     print(f"\n{name}\n{text}", flush=True)
     block = re.compile(rf"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
-    for page in DOCS.glob("*.md"):
+    for page in [*DOCS.parent.glob("README.md"), *DOCS.rglob("*.md")]:
         content = page.read_text(encoding="utf-8")
         if block.search(content):
             page.write_text(block.sub(lambda found: f"{found[1]}{text}\n{found[2]}", content), encoding="utf-8")
