@@ -7,11 +7,19 @@ from lightgbm import LGBMRegressor
 from panels import SIGNAL, base, fit, picks
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import GammaRegressor, Ridge
+from sklearn.linear_model import GammaRegressor, Ridge, TweedieRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    PolynomialFeatures,
+    PowerTransformer,
+    QuantileTransformer,
+    StandardScaler,
+)
 
 import tsselect as ts
+from tsselect.models.booster import boost, canonical_settings
+from tsselect.models.user_models import needs_positive_target
 
 FRAME = base().assign(flat=1.0, day=lambda f: f.timestamp.dt.day_name())
 FRAME = FRAME[["segment", "timestamp", "s2", "flat", "day", "a1", "s1", "target"]]
@@ -70,3 +78,45 @@ def test_lightgbms_aliases_take_effect():
         for it in ({"max_leaves": 2, "eta": 1, "nrounds": 1}, None)
     ]
     assert scores[0].tolist() == [0, 0, 0, 1, 0] != scores[1].tolist()
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"nrounds": 5, "eta": 0.5, "max_depth": 2}, {"n_estimators": 5, "learning_rate": 0.5, "max_depth": 2}),
+        ({"num_iterations": 5, "n_estimators": 9}, {"n_estimators": 5}),
+        ({"loss": "quantile"}, {"objective": "quantile", "alpha": 0.9}),
+        ({"alpha": 0.2, "loss": "quantile"}, {"objective": "quantile", "alpha": 0.2}),
+        ({"objective": None, "n_jobs": None}, {}),
+    ],
+)
+def test_settings_get_one_name_each(given, expected):
+    assert canonical_settings(given) == expected
+
+
+def test_lightgbm_may_work_by_rows():
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    by_rows, by_columns = (boost(x, x[:, 0], 1, settings).predict(x) for settings in ({"force_row_wise": True}, {}))
+    np.testing.assert_allclose(by_rows, by_columns, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        (TweedieRegressor(power=0), False),
+        (make_pipeline(StandardScaler(), TweedieRegressor()), False),
+        (TweedieRegressor(power=0, link="log"), True),
+        (TweedieRegressor(power=1.5), True),
+        (TransformedTargetRegressor(Ridge()), False),
+        (TransformedTargetRegressor(Ridge(), transformer=QuantileTransformer()), False),
+        (TransformedTargetRegressor(Ridge(), transformer=PowerTransformer()), False),
+        (TransformedTargetRegressor(Ridge(), func=np.arcsinh, inverse_func=np.sinh), False),
+        (TransformedTargetRegressor(Ridge(), transformer=PowerTransformer("box-cox")), True),
+        (TransformedTargetRegressor(Ridge(), transformer=FunctionTransformer(np.log1p, np.expm1)), True),
+        (TransformedTargetRegressor(Ridge(), func=np.square, inverse_func=np.sqrt), True),
+        (TransformedTargetRegressor(GammaRegressor()), True),
+    ],
+    ids=str,
+)
+def test_only_a_model_that_cannot_take_a_negative_target_needs_a_positive_one(model, expected):
+    assert needs_positive_target(model) is expected

@@ -9,25 +9,56 @@ from tsselect.models.user_models import lightgbm_codes, quantile_of, refers_to_c
 
 ROUNDS = 60
 _LEAST_COLUMNS = 12
-# LightGBM's other names for the settings that we give it. Given two names, it would quietly ignore one.
-_ALIASES = {
-    "objective": "objective_type app application loss",
-    "n_estimators": "num_iterations num_iteration n_iter num_tree num_trees num_round num_rounds nrounds "
-    "num_boost_round max_iter",
-    "learning_rate": "shrinkage_rate eta",
-    "num_leaves": "num_leaf max_leaves max_leaf max_leaf_nodes",
-    "min_child_samples": "min_data_in_leaf min_data_per_leaf min_data min_samples_leaf",
-    "colsample_bytree": "feature_fraction sub_feature",
-    "reg_lambda": "lambda_l2 lambda l2_regularization",
-    "max_bin": "max_bins",
-    "extra_trees": "extra_tree",
-    "bin_construct_sample_cnt": "subsample_for_bin",
-    "random_state": "seed random_seed",
-    "num_threads": "num_thread nthread nthreads n_jobs",
-    "verbosity": "verbose",
-}
 _CELLS_PER_THREAD = 500_000  # on fewer, threads mostly wait for each other, and on a busy machine for long
+# By the name that we use, all of LightGBM's names for a setting. Its main one, which beats the others, comes first.
+_ALIASES = {
+    "objective": "objective objective_type app application loss",
+    "boosting": "boosting boosting_type boost",
+    "n_estimators": "num_iterations n_estimators num_iteration n_iter num_tree num_trees num_round num_rounds nrounds "
+    "num_boost_round max_iter",
+    "learning_rate": "learning_rate shrinkage_rate eta",
+    "num_leaves": "num_leaves num_leaf max_leaves max_leaf max_leaf_nodes",
+    "min_child_samples": "min_data_in_leaf min_child_samples min_data_per_leaf min_data min_samples_leaf",
+    "min_child_weight": "min_sum_hessian_in_leaf min_child_weight min_sum_hessian_per_leaf min_sum_hessian min_hessian",
+    "min_split_gain": "min_gain_to_split min_split_gain",
+    "colsample_bytree": "feature_fraction colsample_bytree sub_feature",
+    "colsample_bynode": "feature_fraction_bynode colsample_bynode sub_feature_bynode",
+    "subsample": "bagging_fraction subsample sub_row bagging",
+    "subsample_freq": "bagging_freq subsample_freq",
+    "reg_alpha": "lambda_l1 reg_alpha l1_regularization",
+    "reg_lambda": "lambda_l2 reg_lambda lambda l2_regularization",
+    "max_bin": "max_bin max_bins",
+    "extra_trees": "extra_trees extra_tree",
+    "linear_tree": "linear_tree linear_trees",
+    "monotone_constraints": "monotone_constraints monotone_constraint monotonic_cst mc",
+    "monotone_constraints_method": "monotone_constraints_method monotone_constraining_method mc_method",
+    "bin_construct_sample_cnt": "bin_construct_sample_cnt subsample_for_bin",
+    "random_state": "seed random_state random_seed",
+    "num_threads": "num_threads num_thread nthread nthreads n_jobs",
+    "verbosity": "verbosity verbose",
+}
 _NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
+_MAIN_NAMES = {aliases.split()[0] for aliases in _ALIASES.values()}
+_LIGHTGBM_ALPHA = 0.9
+
+
+def canonical_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """A user's LightGBM settings under our names, so that `ours | canonical_settings(theirs)` means what they meant.
+
+    As in LightGBM, None leaves a setting unset, a main name beats its aliases, and an objective comes with its own
+    `alpha`, never with that of the objective that it replaces.
+    """
+    given = {name: value for name, value in settings.items() if value is not None}
+    main = {name: value for name, value in given.items() if name in _MAIN_NAMES}
+    canonical = _renamed(given) | _renamed(main)
+    if "objective" in canonical:
+        canonical.setdefault("alpha", _LIGHTGBM_ALPHA)
+    return canonical
+
+
+def _renamed(settings: dict[str, Any]) -> dict[str, Any]:
+    """Of two names for one setting, the later counts."""
+    return {_NAMES.get(name, name): value for name, value in settings.items()}
 
 
 def boost(
@@ -55,10 +86,10 @@ def boost(
         "bin_construct_sample_cnt": 5_000,
         "random_state": 0,
         "deterministic": True,
-        "force_col_wise": True,
+        "force_col_wise": not settings.get("force_row_wise"),
         "num_threads": min(threads, 1 + x.size // _CELLS_PER_THREAD),
         "verbosity": -1,
-        **{_NAMES.get(name, name): value for name, value in settings.items()},
+        **_renamed(settings),
     }
     rounds = params.pop("n_estimators", ROUNDS)
     codes = lightgbm_codes(params, codes or [], x.shape[1])
@@ -72,7 +103,7 @@ class Booster:
         self.is_spread = refers_to_columns(settings)
         self.places: Any
         x, is_code, self.places = spread_out(design) if self.is_spread else (design.x, design.is_code, slice(None))
-        settings = {"random_state": seed or 0, **(settings or {})}
+        settings = {"random_state": seed or 0, **canonical_settings(settings or {})}
         self.model = boost(x, design.y, threads, settings, design.weights, np.flatnonzero(is_code).tolist())
 
     def predict(self, design: Design) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What a user's model asks of its data, read from its settings, and a copy of it that is fit to run."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,28 +28,62 @@ def library_of(model: Any) -> str:
 def layers_of(model: Any) -> Iterator[Any]:
     """The model, then whatever it wraps, down to the regressor itself."""
     yield model
-    inner = model.steps[-1][1] if isinstance(model, Pipeline) else None
-    for name in ("regressor_", "best_estimator_", "regressor", "estimator" * hasattr(model, "refit")):
-        inner = getattr(model, name, None) if inner is None else inner
+    inner = _wrapped_by(model)
     if inner is not None:
         yield from layers_of(inner)
 
 
+def _wrapped_by(model: Any) -> Any:
+    if isinstance(model, Pipeline):
+        return model.steps[-1][1]
+    names = ["regressor_", "best_estimator_", "regressor"]
+    if hasattr(model, "refit"):  # a search over settings; an ensemble's `estimator` is only one of its members
+        names.append("estimator")
+    for name in names:
+        if getattr(model, name, None) is not None:
+            return getattr(model, name)
+    return None
+
+
 def settings_of(model: Any) -> dict[str, Any]:
-    return model if isinstance(model, dict) else model.get_params() if hasattr(model, "get_params") else {}
+    if isinstance(model, dict):
+        return model
+    return model.get_params() if hasattr(model, "get_params") else {}
 
 
 def _losses(model: Any) -> str:
-    named = [value for name, value in settings_of(model).items() if _LOSS_SETTING.fullmatch(name)]
-    return " ".join(
-        [*(value for value in named if isinstance(value, str)), *(type(it).__name__ for it in layers_of(model))]
-    )
+    """The names of the model's losses. A linear model's is in the name of its class."""
+    settings = settings_of(model)
+    named = [value for name, value in settings.items() if _LOSS_SETTING.fullmatch(name) and isinstance(value, str)]
+    classes = [type(layer).__name__ for layer in layers_of(model) if not _is_least_squares(layer)]
+    return " ".join([*named, *classes])
+
+
+def _is_least_squares(model: Any) -> bool:
+    """Whether it is a Tweedie regressor of the normal distribution, without a log link."""
+    return getattr(model, "power", None) == 0 and getattr(model, "link", None) in ("auto", "identity")
 
 
 def needs_positive_target(model: Any) -> bool:
-    return bool(_POSITIVE_LOSS.search(_losses(model))) or any(
-        hasattr(layer, "inverse_func") for layer in layers_of(model)
-    )
+    if _POSITIVE_LOSS.search(_losses(model)):
+        return True
+    return not all(_transforms_any_target(layer) for layer in layers_of(model) if hasattr(layer, "inverse_func"))
+
+
+def _transforms_any_target(model: Any) -> bool:
+    """Whether a TransformedTargetRegressor's transformation keeps negative numbers, found by trying it."""
+    probe = np.linspace(-100, 100, 9)[:, None]
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        try:
+            if getattr(model, "transformer", None) is not None:
+                probe = clone(model.transformer).fit_transform(probe)
+            elif model.func is not None:
+                probe = model.func(probe)
+        except ValueError:  # as Box-Cox does
+            return False
+    transformed = np.ravel(probe)
+    return bool(np.isfinite(transformed).all()) and len(np.unique(transformed)) == len(transformed)
 
 
 def quantile_of(model: Any) -> float | None:
