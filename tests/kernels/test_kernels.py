@@ -16,7 +16,7 @@ from tsselect._utils.threads import model_map, thread_budget, thread_count, thre
 from tsselect.kernels import dependence, summary
 from tsselect.kernels.aggregation import MODES, aggregate
 from tsselect.kernels.autoregression import burg
-from tsselect.kernels.correlation import Series, pair_correlations, pearson
+from tsselect.kernels.correlation import CentredRows, pair_correlations, pearson
 from tsselect.kernels.least_squares import Adding, Removing, fold_grams
 from tsselect.kernels.matching import matching_rounds
 from tsselect.kernels.rank_tests import log_chi2_tail, log_p_values
@@ -42,7 +42,7 @@ def test_correlations_equal_pandas(random, offset, scale):
     expected = pd.DataFrame(values.T).corr().to_numpy()
     values = read_only((values + offset) * scale)
     assert_allclose([[pearson(x, y)[0] for x in values] for y in values], expected, atol=1e-6)
-    assert_allclose(Series(values[:2]).correlations(Series(values), 3), expected[:2], atol=1e-6)
+    assert_allclose(CentredRows(values[:2]).correlations(CentredRows(values), 3), expected[:2], atol=1e-6)
 
 
 @given(randoms, st.sampled_from([0, 1e9]))

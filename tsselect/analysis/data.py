@@ -9,7 +9,7 @@ from tsselect.panel.panel import Blocks
 from tsselect.panel.wide import dataset_features, from_dataset, is_dataset
 
 
-def read_data(data: Any, y: Any, segment_col: Hashable | None, time_col: Hashable | None) -> Blocks:
+def read_panel(data: Any, y: Any, segment_col: Hashable | None, time_col: Hashable | None) -> Blocks:
     if not is_dataset(data):
         return read_long(data, y, segment_col, time_col, thread_count())[0]
     if y is not None:

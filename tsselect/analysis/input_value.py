@@ -20,7 +20,7 @@ from tsselect.backtest.hosts import Host
 from tsselect.backtest.metrics import resolve_metrics
 from tsselect.backtest.running import Arm
 from tsselect.backtest.verdict import Change, Verdict, paired_change
-from tsselect.kernels.correlation import Series
+from tsselect.kernels.correlation import CentredRows
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
 
@@ -141,7 +141,7 @@ def _stand_ins(grid: Grid) -> dict[str, tuple[str, ...]]:
     segment, names = grid.segment_of, list(grid.inputs)
     frame = pd.DataFrame(grid.inputs, dtype=float)
     by_segment = frame.groupby(segment)
-    series = Series(((frame - by_segment.transform("mean")) / by_segment.transform("std")).to_numpy().T)
+    series = CentredRows(((frame - by_segment.transform("mean")) / by_segment.transform("std")).to_numpy().T)
     group = connected_components(abs(series.correlations(series, 8)) >= _ALIKE)[1]
     return {
         name: tuple(other for other, its in zip(names, group, strict=True) if its == own)

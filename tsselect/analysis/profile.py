@@ -8,8 +8,8 @@ import pandas as pd
 
 from tsselect._utils.docs import documented
 from tsselect._utils.threads import thread_map
-from tsselect.analysis.data import read_data
-from tsselect.kernels.correlation import Series
+from tsselect.analysis.data import read_panel
+from tsselect.kernels.correlation import CentredRows
 from tsselect.panel.panel import Panel, in_memory
 from tsselect.panel.wide import is_dataset
 from tsselect.relevance.candidates import Candidates, screen
@@ -53,7 +53,7 @@ def profile(
     >>> tsselect.profile(X)["type"].to_dict()
     {'noise': 'number', 'promotion': 'flag', 'weekend': 'flag'}
     """
-    panel = in_memory(read_data(ts, y, segment_col, time_col))
+    panel = in_memory(read_panel(ts, y, segment_col, time_col))
     candidates = screen(panel, uses_target=False)
     everything, rows = np.arange(len(panel.features)), len(panel.target)
     quality = Quality(panel, everything)
@@ -117,7 +117,7 @@ def plot_correlation(
 
     from tsselect.report.selection_plots import correlation_heatmap
 
-    matrix = _correlations(screen(read_data(ts, y, segment_col, time_col), uses_target=False), method)
+    matrix = _correlations(screen(read_panel(ts, y, segment_col, time_col), uses_target=False), method)
     if len(matrix) < 2:
         raise ValueError("There is nothing to plot: fewer than two numeric features vary.")
     distances = 1 - matrix.abs().fillna(0).to_numpy()[np.triu_indices(len(matrix), 1)]
@@ -154,7 +154,7 @@ def _correlations(candidates: Candidates, method: str) -> pd.DataFrame:
     if not candidates.has_evidence.any():
         return pd.DataFrame()
     x = candidates.design(linear=True).x
-    series = Series(x.T if method == "pearson" else pd.DataFrame(x).rank().to_numpy().T)
+    series = CentredRows(x.T if method == "pearson" else pd.DataFrame(x).rank().to_numpy().T)
     return pd.DataFrame(series.correlations(series, candidates.min_rows), candidates.names, candidates.names)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsselect._utils.checks import check_number
 from tsselect._utils.docs import documented
-from tsselect.analysis.data import read_data
+from tsselect.analysis.data import read_panel
 from tsselect.panel.panel import Blocks
 from tsselect.panel.wide import is_dataset
 from tsselect.relevance.candidates import screen
@@ -47,7 +47,7 @@ def significance(
     """
     if y is None and not is_dataset(ts):
         raise ValueError("significance needs a TSDataset, or long data X with its target y.")
-    return significance_table(read_data(ts, y, segment_col, time_col), alpha)
+    return significance_table(read_panel(ts, y, segment_col, time_col), alpha)
 
 
 def significance_table(panel: Blocks, alpha: float) -> pd.DataFrame:

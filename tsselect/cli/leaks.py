@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsselect.analysis.data import read_data
+from tsselect.analysis.data import read_panel
 from tsselect.analysis.leaks.findings import Kind
 from tsselect.analysis.leaks.search import panel_leaks
 from tsselect.panel.frames import Keys
@@ -27,7 +27,7 @@ class Leaks:
             codes, found = pd.factorize(frame[keys.segment])
             frame = frame[codes < np.ceil(len(found) * rows / len(frame))]
         frame = frame.iloc[-4 * rows :]
-        panel = read_data(frame.drop(columns=keys.target), frame[keys.target].to_numpy(), keys.segment, keys.time)
+        panel = read_panel(frame.drop(columns=keys.target), frame[keys.target].to_numpy(), keys.segment, keys.time)
         for name, leak in panel_leaks(in_memory(panel), horizon).items():
             if leak.kind is Kind.EXACT:
                 action = "It is left out."

@@ -116,7 +116,7 @@ def pair_correlations(
     return out
 
 
-class Series:
+class CentredRows:
     """Rows of values, prepared for correlating with others by matrix products.
 
     Rows with the same gaps share a pattern, so the usual case of few patterns costs about one product.
@@ -133,12 +133,12 @@ class Series:
         self.masks = present[np.unique(self.pattern, return_index=True)[1]].astype(float)
         self.centred, self.squares = centred, centred**2
 
-    def _sum_and_spread(self, other: "Series", rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _sum_and_spread(self, other: "CentredRows", rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         total, squares = ((part @ other.masks.T)[:, other.pattern] for part in (self.centred, self.squares))
         spread = squares - total**2 / rows
         return total, np.where(spread > 1e-12 * squares, spread, np.nan)
 
-    def correlations(self, other: "Series", min_rows: int) -> np.ndarray:
+    def correlations(self, other: "CentredRows", min_rows: int) -> np.ndarray:
         """r between each of these rows and each of `other`'s; NaN on fewer than `min_rows`."""
         rows = (self.masks @ other.masks.T)[self.pattern][:, other.pattern]
         rows[rows < min_rows] = np.nan

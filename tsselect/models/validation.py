@@ -33,14 +33,14 @@ class Predictor(Protocol):
 
 
 @dataclass
-class Fold:
+class TrainTest:
     train: Design
     test: Design
 
-    def columns(self, chosen: np.ndarray) -> "Fold":
-        return Fold(self.train.columns(chosen), self.test.columns(chosen))
+    def columns(self, chosen: np.ndarray) -> "TrainTest":
+        return TrainTest(self.train.columns(chosen), self.test.columns(chosen))
 
-    def rescaled(self, scaled: np.ndarray) -> "Fold":
+    def rescaled(self, scaled: np.ndarray) -> "TrainTest":
         """With the target and the `scaled` columns standardised by each segment's training rows, if it has enough."""
         train, size = self.train, max(self.train.segment.max(), self.test.segment.max()) + 1
         count = np.bincount(train.segment, None, size)
@@ -55,7 +55,7 @@ class Fold:
         for part in parts:
             part.y = (part.y - mean[part.segment]) / deviation[part.segment]
         standardise_by_training(parts[0].x.T, parts[0].segment, parts[1].x.T, parts[1].segment, scaled)
-        return Fold(*parts)
+        return TrainTest(*parts)
 
 
 def time_blocks(time: np.ndarray, horizon: int, n_folds: int) -> list[tuple[int, int]]:
@@ -108,8 +108,8 @@ def user_splits(cv: Any, design: Design, panel: Panel) -> list[Split]:
     return splits
 
 
-def as_folds(design: Design, splits: Sequence[Split]) -> list[Fold]:
-    return [Fold(design.rows(train), design.rows(test)) for train, test in splits]
+def as_folds(design: Design, splits: Sequence[Split]) -> list[TrainTest]:
+    return [TrainTest(design.rows(train), design.rows(test)) for train, test in splits]
 
 
 def require_folds(folds: list[Item], horizon: int) -> list[Item]:

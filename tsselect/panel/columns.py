@@ -13,7 +13,7 @@ _TIME_KINDS = {"datetime64", "datetime", "date", "time", "timedelta64", "timedel
 
 
 @dataclass(frozen=True)
-class Column:
+class NumericColumn:
     values: np.ndarray
     dtype: pd.CategoricalDtype | None = None  # set when the values are category codes
     is_time: bool = False
@@ -36,9 +36,9 @@ def without_views(array: Any) -> Any:
     return array
 
 
-def to_column(array: Any, name: str) -> Column:
+def to_column(array: Any, name: str) -> NumericColumn:
     if isinstance(array.dtype, np.dtype) and array.dtype.kind in "fiub":
-        return Column(array if is_plain(array.dtype) else array.astype(float))
+        return NumericColumn(array if is_plain(array.dtype) else array.astype(float))
     array = without_views(array)
     if isinstance(array.dtype, pd.CategoricalDtype):
         return _from_categories(pd.Categorical(array))
@@ -46,9 +46,9 @@ def to_column(array: Any, name: str) -> Column:
         return _from_categories(pd.Categorical(array.tolist()))
     kind = types.infer_dtype(array, skipna=True)
     if kind in _TIME_KINDS:
-        return Column(np.broadcast_to(np.nan, len(array)), is_time=True)
+        return NumericColumn(np.broadcast_to(np.nan, len(array)), is_time=True)
     if kind in _NUMBER_KINDS:
-        return Column(pd.Series(array).to_numpy(dtype=float, na_value=np.nan))
+        return NumericColumn(pd.Series(array).to_numpy(dtype=float, na_value=np.nan))
     if kind != "string":
         found = sorted({type(value).__name__ for value in pd.Series(array).dropna()})
         raise TypeError(
@@ -58,13 +58,13 @@ def to_column(array: Any, name: str) -> Column:
     return _from_categories(pd.Categorical(array))
 
 
-def _from_categories(array: pd.Categorical) -> Column:
+def _from_categories(array: pd.Categorical) -> NumericColumn:
     if not array.ordered and not array.categories.is_monotonic_increasing:
         # Codes must not depend on the order in which rows or segments introduced the labels.
         array = array.reorder_categories(array.categories[array.categories.astype(str).argsort()])
     codes = array.codes.astype(np.float32)
     codes[codes < 0] = np.nan
-    return Column(codes, array.dtype)
+    return NumericColumn(codes, array.dtype)
 
 
 def category_count(dtype: pd.CategoricalDtype | None) -> int:

@@ -13,9 +13,9 @@ from dask.base import get_scheduler
 
 from tsselect._utils.names import require_names
 from tsselect.panel.columns import to_column
-from tsselect.panel.long import Keys, from_long, sorted_codes
+from tsselect.panel.long import RowKeys, from_long, sorted_codes
 from tsselect.panel.panel import Kernel, Panel
-from tsselect.panel.tables import Table
+from tsselect.panel.tables import NamedColumns
 from tsselect.panel.targets import paired
 
 _TARGET, _ORDER = "__target__", "__order__"
@@ -38,10 +38,10 @@ class Layout:
         part = part.sort_values(_ORDER).drop(columns=_ORDER) if _ORDER in part else part.copy(deep=False)
         for name, dtype in self.dtypes.items():
             part[name] = pd.Categorical(part[name].astype(object), dtype=dtype)
-        table = Table(part)
+        table = NamedColumns(part)
         keys = [table.position(name, "X") for name in (self.segment_col, self.time_col, _TARGET) if name is not None]
         time = None if self.time_col is None else table.column(keys[1])
-        panel = from_long(table, part[_TARGET], Keys(table.column(keys[0]), time, keys), threads=1)
+        panel = from_long(table, part[_TARGET], RowKeys(table.column(keys[0]), time, keys), threads=1)
         panel = panel.reading(self.blank_values, self.code_counts)
         panel.segment_numbers = self.segments.get_indexer(panel.segments)
         if self.timestamps is None:

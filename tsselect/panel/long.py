@@ -12,7 +12,7 @@ from tsselect.panel.clocks import iso_times
 from tsselect.panel.columns import is_plain, to_column, without_views
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import LongStore
-from tsselect.panel.tables import Table
+from tsselect.panel.tables import NamedColumns
 from tsselect.panel.targets import paired, read_targets, read_weights
 
 SINGLE_SEGMENT = "all"
@@ -20,7 +20,7 @@ _SHORTEST_STACKED_SERIES = 8
 
 
 @dataclass
-class Keys:
+class RowKeys:
     """Each row's segment and time, where known, and the positions of the columns that they came from."""
 
     segment: Any
@@ -28,7 +28,7 @@ class Keys:
     positions: list[int]
 
 
-def find_keys(table: Table, segment_col: Hashable | None, time_col: Hashable | None) -> Keys:
+def read_row_keys(table: NamedColumns, segment_col: Hashable | None, time_col: Hashable | None) -> RowKeys:
     """Named columns or index levels; failing those, a (segment, time) index or an index of dates."""
     index, positions = table.index, []
 
@@ -55,10 +55,10 @@ def find_keys(table: Table, segment_col: Hashable | None, time_col: Hashable | N
                     "with segment_col, or use a (segment, time) index. To pool all rows, reset the index."
                 )
         time = index
-    return Keys(segment, time, positions)
+    return RowKeys(segment, time, positions)
 
 
-def from_long(table: Table, y: Any, keys: Keys, threads: int, sample_weight: Any = None) -> Panel:
+def from_long(table: NamedColumns, y: Any, keys: RowKeys, threads: int, sample_weight: Any = None) -> Panel:
     if not table.n_rows:
         raise ValueError("X has no rows.")
     # Without a target every row counts, which is all that the methods that need none ask.
@@ -133,7 +133,7 @@ def _time_level(index: pd.MultiIndex, segment_col: Hashable | None, time_col: Ha
     return max(reversed(range(index.nlevels)), key=fitness)
 
 
-def _arrange(keys: Keys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.Index | None, np.ndarray | None]:
+def _arrange(keys: RowKeys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.Index | None, np.ndarray | None]:
     """Segment names and offsets, the order that sorts the rows (None if they are), timestamps and sorted ticks."""
     if keys.segment is None and keys.time is None:
         return pd.Index([SINGLE_SEGMENT], name="segment"), np.array([0, n_rows]), None, None, None

@@ -13,7 +13,7 @@ from tsselect.panel.columns import plain_array
 from tsselect.panel.panel import RESIDENT_CELLS
 
 
-class Table:
+class NamedColumns:
     """`native` is the caller's frame, or a 2-D array. Columns without text names are called x0, x1, ..."""
 
     def __init__(self, data: Any):

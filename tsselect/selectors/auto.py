@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from tsselect._utils.docs import documented
 from tsselect.kernels.chance import NEAR_COPY
-from tsselect.kernels.correlation import Series
+from tsselect.kernels.correlation import CentredRows
 from tsselect.models.booster import column_share
 from tsselect.models.design import Design
 from tsselect.models.estimators import fit_model
@@ -130,7 +130,7 @@ def _stand_ins(design: Design, kept: list[int], names: list[str], min_rows: int)
     own, others = numbers[np.isin(numbers, kept)], numbers[~np.isin(numbers, kept)]
     found: dict[str, list[str]] = {names[feature]: [] for feature in kept}
     if len(own) and len(others):
-        sizes = np.nan_to_num(abs(Series(design.x.T[own]).correlations(Series(design.x.T[others]), min_rows)))
+        sizes = np.nan_to_num(abs(CentredRows(design.x.T[own]).correlations(CentredRows(design.x.T[others]), min_rows)))
         for feature, row in zip(own, sizes, strict=True):
             found[names[feature]] = [names[others[at]] for at in best_first(row) if row[at] >= NEAR_COPY]
     return found

@@ -18,7 +18,7 @@ from tsselect._utils.warn import warn
 from tsselect.kernels import scan
 from tsselect.panel.inputs import read_long
 from tsselect.panel.panel import Blocks
-from tsselect.panel.tables import Table
+from tsselect.panel.tables import NamedColumns
 from tsselect.relevance.candidates import Candidates, screen
 from tsselect.relevance.exclusion import Exclusion
 from tsselect.relevance.linear import FStatisticRelevanceTable
@@ -178,7 +178,7 @@ class Selector(SelectorMixin, BaseEstimator):
             With the kept columns by name or, if it has no names, with all columns in their places.
         """
         check_is_fitted(self)
-        table = Table(X)
+        table = NamedColumns(X)
         positions = np.flatnonzero(self.support_)
         if table.has_names and hasattr(self, "feature_names_in_"):
             wanted = self.feature_names_in_[positions]
@@ -209,7 +209,7 @@ class Selector(SelectorMixin, BaseEstimator):
         whole[:, support] = values
         return whole
 
-    def _remember(self, selection: Selection, table: Table, keys: list[int]) -> None:
+    def _remember(self, selection: Selection, table: NamedColumns, keys: list[int]) -> None:
         kept = set(selection.kept)
         self.support_ = np.fromiter(map(kept.__contains__, table.names), dtype=bool, count=len(table.names))
         self.support_[keys] = self.keep_keys

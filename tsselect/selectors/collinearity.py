@@ -6,7 +6,7 @@ import numpy as np
 
 from tsselect._utils.checks import check_number
 from tsselect._utils.docs import documented
-from tsselect.kernels.correlation import Series
+from tsselect.kernels.correlation import CentredRows
 from tsselect.kernels.least_squares import drop_inflated
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.linear import FStatisticRelevanceTable
@@ -54,7 +54,7 @@ class CollinearitySelector(Selector):
         reasons = self._correlated(candidates, features)
         left, steps = all_but(np.arange(n_forced, len(features)), reasons), {}
         if self.max_vif is not None and len(left):
-            series = Series(candidates.design(features[left], linear=True, scale=False).without_gaps().T)
+            series = CentredRows(candidates.design(features[left], linear=True, scale=False).without_gaps().T)
             correlation = np.nan_to_num(series.correlations(series, 2))
             np.fill_diagonal(correlation, 1)
             inflated, factors = drop_inflated(correlation, self.max_vif)
@@ -74,7 +74,7 @@ class CollinearitySelector(Selector):
         if self.max_correlation is None:
             return {}
         names, n_forced = [candidates.blocks.features[at] for at in features], len(candidates.forced)
-        series = Series(candidates.design(features, linear=True).x.T)
+        series = CentredRows(candidates.design(features, linear=True).x.T)
         sizes = np.nan_to_num(abs(series.correlations(series, candidates.min_rows)))
         kept, reasons = np.arange(len(names)) < n_forced, {}
         for column in range(n_forced, len(names)):

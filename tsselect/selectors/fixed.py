@@ -12,7 +12,6 @@ from sklearn.base import clone
 from tsselect._utils.docs import documented
 from tsselect._utils.names import named_features, require_names
 from tsselect.panel.panel import Blocks
-from tsselect.relevance.exclusion import Exclusion
 from tsselect.selectors.base import Selector
 from tsselect.selectors.selection import FILE_FORMAT, FILE_VERSION, Selection
 
@@ -80,10 +79,7 @@ class FixedSelector(Selector):
         outside = [name for name in panel.features if name in outside or not (named is None or name in named)]
         names = [name for name in panel.features if name not in outside]
         features = [name for name in wanted if name not in outside]
-        selection = Selection.of(features, names, blank_values=dict(self.blank_values or {}), gappy=features)
-        selection.passed_through = outside
-        selection.reasons |= dict.fromkeys(outside, Exclusion.OUTSIDE.value)
-        return selection
+        return Selection.of(features, names, outside, blank_values=dict(self.blank_values or {}), gappy=features)
 
     def transform(self, X: Any) -> Any:
         return super().transform(X) if hasattr(self, "support_") else clone(self).fit(X).transform(X)

@@ -8,7 +8,7 @@ import numpy as np
 from tsselect._utils.jit import compiled
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.chance import EXACT_COPY
-from tsselect.kernels.correlation import Series, pair_correlations
+from tsselect.kernels.correlation import CentredRows, pair_correlations
 from tsselect.kernels.mrmr import Measure, Search, search
 from tsselect.panel.panel import Block, Panel
 from tsselect.relevance.candidates import Candidates
@@ -30,7 +30,7 @@ class Redundancy:
         if across_segments:
             panel, chosen = candidates.panel, np.flatnonzero(candidates.spread(_CROSS_SEGMENTS))
             held = max(2, _CACHED_GRID_CELLS // (len(chosen) * panel.n_times))
-            self.series = lru_cache(maxsize=held)(lambda feature: Series(panel.grid(feature, chosen)))
+            self.series = lru_cache(maxsize=held)(lambda feature: CentredRows(panel.grid(feature, chosen)))
 
     def __call__(self, pairs: np.ndarray, promise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.candidates.blocks.is_resident:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from tsselect import __version__
 from tsselect._utils.writing import write_text
+from tsselect.relevance.exclusion import Exclusion
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,23 +74,24 @@ class Selection:
         vars(self).update({"blank_values": {}, "gappy": []} | renamed)
 
     @classmethod
-    def of(cls, features: list[str], candidates: Sequence[str] = (), **more: Any) -> "Selection":
+    def of(
+        cls, features: list[str], candidates: Sequence[str] = (), outside: Sequence[str] = (), **more: Any
+    ) -> "Selection":
         # Features that someone named, rather than scored.
-        nothing, scores = np.empty((0, len(candidates))), np.isin(candidates, features).astype(float)
-        reasons = dict.fromkeys(features, "selected")
+        no_segments = np.empty((0, len(candidates)))
         return cls(
-            "Fixed",
-            features,
-            [],
-            list(candidates),
-            [],
-            nothing,
-            nothing,
-            "",
-            scores,
-            "listed",
-            reasons,
-            "not listed",
+            method="Fixed",
+            features=features,
+            passed_through=list(outside),
+            candidates=list(candidates),
+            segments=[],
+            table=no_segments,
+            segment_scores=no_segments,
+            segment_unit="",
+            scores=np.isin(candidates, features).astype(float),
+            unit="listed",
+            reasons=dict.fromkeys(features, "selected") | dict.fromkeys(outside, Exclusion.OUTSIDE.value),
+            default_reason="not listed",
             **more,
         )
 

@@ -11,7 +11,7 @@ from tsselect._utils.threads import model_map
 from tsselect.kernels.least_squares import Adding, Removing
 from tsselect.models.estimators import check_model, design_options, fit_model
 from tsselect.models.user_models import quantile_of
-from tsselect.models.validation import Fold
+from tsselect.models.validation import TrainTest
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.ranking import Ranking, best_first
 from tsselect.selectors.validated import ValidatedSelector
@@ -106,7 +106,7 @@ class SequentialSelector(ValidatedSelector):
 class _Refitting:
     """The same steps as `Adding` and `Removing`, for any model."""
 
-    def __init__(self, selector: SequentialSelector, fold: Fold, forward: bool, threads: int):
+    def __init__(self, selector: SequentialSelector, fold: TrainTest, forward: bool, threads: int):
         self.selector, self.fold, self.threads = selector, fold, threads
         self.inside = np.full(fold.train.x.shape[1], not forward)
 

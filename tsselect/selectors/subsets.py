@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from tsselect._utils.threads import thread_map
 from tsselect.models.design import Design
-from tsselect.models.validation import Fold, Predictor, is_clearly_better, permutation_losses, standard_error
+from tsselect.models.validation import Predictor, TrainTest, is_clearly_better, permutation_losses, standard_error
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.elimination import shrinking_sizes
 from tsselect.selectors.ranking import best_first
@@ -27,7 +27,7 @@ class SubsetTrial:
 
     fit: Callable[[Design, int], Predictor]  # of training rows and a fold's number
     candidates: Candidates
-    folds: list[Fold]
+    folds: list[TrainTest]
     groups: list[np.ndarray]
     top_k: int | None
     seed: int
@@ -98,13 +98,13 @@ class SubsetTrial:
         note = f"On {len(self.folds)} later blocks of time, the error changed by {change:+.1%} against all features."
         return note + " No set of features beat a constant there." * (not is_useful)
 
-    def _fit(self, chosen: np.ndarray, number: int) -> tuple[Predictor, Fold, np.ndarray]:
+    def _fit(self, chosen: np.ndarray, number: int) -> tuple[Predictor, TrainTest, np.ndarray]:
         own = np.array(sorted(member for at in chosen for member in self.groups[at]), dtype=int)
         fold = self.folds[number].columns(np.append(with_forced(own, self.candidates), -1))
         self.bar.update()
         return self.fit(fold.train, number), fold, own
 
-    def _rises(self, fits: list[tuple[Predictor, Fold, np.ndarray]], groups: list[np.ndarray]) -> np.ndarray:
+    def _rises(self, fits: list[tuple[Predictor, TrainTest, np.ndarray]], groups: list[np.ndarray]) -> np.ndarray:
         """Folds x groups: the share by which the error rises when a group's values come from other times."""
 
         def in_fold(number: int) -> np.ndarray:
@@ -122,5 +122,5 @@ class SubsetTrial:
         return _error_of(model, fold)
 
 
-def _error_of(model: Predictor, fold: Fold) -> float:
+def _error_of(model: Predictor, fold: TrainTest) -> float:
     return max(fold.test.error(model.predict(fold.test)), 1e-12)

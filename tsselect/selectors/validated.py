@@ -8,7 +8,7 @@ import numpy as np
 from tsselect._utils.checks import check_count
 from tsselect.kernels.least_squares import Grams, fold_grams
 from tsselect.models.design import MAX_ROWS, Design
-from tsselect.models.validation import N_FOLDS, Fold, Split, as_folds, require_folds, time_splits, user_splits
+from tsselect.models.validation import N_FOLDS, Split, TrainTest, as_folds, require_folds, time_splits, user_splits
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.base import Selector
 from tsselect.selectors.redundancy import without_copies_of_forced
@@ -47,7 +47,7 @@ class ValidatedSelector(Selector):
             else user_splits(self.cv, design, candidates.panel)
         )
 
-    def _folds(self, candidates: Candidates, design: Design) -> list[Fold]:
+    def _folds(self, candidates: Candidates, design: Design) -> list[TrainTest]:
         return as_folds(design, require_folds(self._splits(candidates, design), self.horizon))
 
     def _grams(self, candidates: Candidates, design: Design) -> tuple[list[Grams], list[Grams]]:

@@ -1,7 +1,7 @@
 """Any selector as an ETNA transform."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from etna.datasets import TSDataset
@@ -53,8 +53,11 @@ class SelectingTransform(DroppingTransform):
     @selected_features.setter
     def selected_features(self, names: FeatureNames) -> None:
         if self.dropped_ is None:
-            self.selection_, self.dropped_, self.last_timestamp_ = Selection.of(as_names(names)), [], None
-        self.selection_.features = as_names(names)
+            self.selection_ = Selection.of(as_names(names))
+            self.dropped_ = []
+            self.last_timestamp_ = None
+        else:
+            self.selection_ = replace(self.selection_, features=as_names(names))
 
     @property
     def greater_is_better(self) -> bool:
@@ -76,9 +79,11 @@ class SelectingTransform(DroppingTransform):
             from_dataset(ts, [*roles.candidates, *forced], thread_count(selector.n_jobs)), forced
         )
         ignored = [name for name in roles.outside if name not in forced]
-        selection.passed_through += ignored
-        selection.reasons |= dict.fromkeys(ignored, Exclusion.OUTSIDE.value)
-        selection.reasons |= dict.fromkeys(roles.unknown, Exclusion.NOT_KNOWN.value)
+        reasons = dict.fromkeys(ignored, Exclusion.OUTSIDE.value)
+        reasons |= dict.fromkeys(roles.unknown, Exclusion.NOT_KNOWN.value)
+        selection = replace(
+            selection, passed_through=[*selection.passed_through, *ignored], reasons=selection.reasons | reasons
+        )
         if selection.candidates and not selection.kept and getattr(selector, "top_k", None) != 0:
             raise ValueError(
                 f"{type(selector).__name__} kept none of the {len(selection.candidates)} features, so a model would "

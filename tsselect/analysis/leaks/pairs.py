@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsselect.kernels.correlation import Series
+from tsselect.kernels.correlation import CentredRows
 
 _EXACT = 1e-4  # the share of the target's changes that the pair may leave unexplained, for rounding
 _TOGETHER = 100  # times as much must either leave by itself
@@ -18,7 +18,7 @@ def exact_pairs(x: np.ndarray, y: np.ndarray) -> dict[int, int]:
     with np.errstate(all="ignore"):
         for values in (np.vstack([x, y]), np.log(np.vstack([x, y]))):
             changes = np.diff(values)
-            series = Series(changes)
+            series = CentredRows(changes)
             r = series.correlations(series, _LEAST_ROWS)
             between, own = r[:-1, :-1], r[-1, :-1]
             partial = (between - np.outer(own, own)) / np.sqrt(np.outer(1 - own**2, 1 - own**2))

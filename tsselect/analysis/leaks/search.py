@@ -10,7 +10,7 @@ import pandas as pd
 from tsselect._utils.checks import check_count
 from tsselect._utils.docs import documented
 from tsselect._utils.threads import thread_map
-from tsselect.analysis.data import read_data
+from tsselect.analysis.data import read_panel
 from tsselect.analysis.leaks.findings import Kind, Leak
 from tsselect.analysis.leaks.pairs import exact_pairs
 from tsselect.analysis.leaks.templates import Matcher
@@ -83,7 +83,7 @@ def find_leaks(
     check_count(horizon, "horizon", least=1)
     if y is None and not is_dataset(X):
         raise ValueError("find_leaks needs a TSDataset, or long data X with its target y.")
-    panel = in_memory(read_data(X, y, segment_col, time_col))
+    panel = in_memory(read_panel(X, y, segment_col, time_col))
     found = panel_leaks(panel, int(horizon or 0))
     found |= {name: Leak(Kind.MOVES, reach) for name, reach in (proved or {}).items() if name in panel.features}
     return leak_table(panel.features, found, int(horizon or 0))
