@@ -9,7 +9,7 @@ from tsselect.backtest.comparison import Comparison
 from tsselect.backtest.findings import BASELINE
 from tsselect.backtest.metrics import metric_names
 from tsselect.cli.arguments import COMPARED
-from tsselect.cli.series import Series, read_series
+from tsselect.cli.series import SeriesFile, read_series
 from tsselect.cli.shared import build_selector, comparison_document, draw_to_files, print_json, print_lines, tell
 from tsselect.files.saving import check_outputs
 from tsselect.search.forecaster import DirectForecaster
@@ -67,7 +67,7 @@ def _own_pipeline(arguments: Namespace) -> Any:
     return pipeline
 
 
-def _search(series: Series, arguments: Namespace, method: str) -> FeatureSearch:
+def _search(series: SeriesFile, arguments: Namespace, method: str) -> FeatureSearch:
     if method == "auto":
         return series.search(arguments)
     return series.search(
@@ -75,7 +75,7 @@ def _search(series: Series, arguments: Namespace, method: str) -> FeatureSearch:
     )
 
 
-def _code(best: Any, series: Series, arguments: Namespace) -> str:
+def _code(best: Any, series: SeriesFile, arguments: Namespace) -> str:
     """The Python that builds the recommended arm."""
     if best is None:
         return ""
@@ -91,7 +91,7 @@ def _code(best: Any, series: Series, arguments: Namespace) -> str:
     return f"from tsselect import {', '.join(sorted(names))}\n\nforecaster = DirectForecaster({best!r})"
 
 
-def _show(comparison: Comparison, series: Series, arguments: Namespace, code: str) -> None:
+def _show(comparison: Comparison, series: SeriesFile, arguments: Namespace, code: str) -> None:
     if arguments.json:
         more = {"report": str(arguments.report), "plan": arguments.save and str(arguments.save), "code": code}
         print_json({"leaks": series.leaks.records, **comparison_document(comparison, **more)})

@@ -9,12 +9,12 @@ from tqdm import tqdm
 
 from tsselect._utils.names import listed
 from tsselect._utils.warn import warn
-from tsselect.cli.series import Series, read_series
+from tsselect.cli.series import SeriesFile, read_series
 from tsselect.cli.shared import print_json, print_lines, records, tell
+from tsselect.cli.written_keys import with_own_keys
 from tsselect.features.origins import future_rows
 from tsselect.features.partitions import Whole
 from tsselect.features.plan import FeaturePlan
-from tsselect.files.dates import parts_of_times, with_written_zone
 from tsselect.files.saving import check_outputs, save_table, write_csv
 from tsselect.search.forecaster import DirectForecaster, Forecast
 from tsselect.search.intervals import check_level
@@ -53,14 +53,14 @@ def run(arguments: Namespace) -> None:
         forecaster = DirectForecaster(plan, level=arguments.level).fit_grid(plan, series.grid)
         begin("forecasting")
         work = Forecast(forecaster.model_, forecaster.intervals_, arguments.level or 0, arguments.horizon)
-        forecast = _with_own_keys(work(series.long, series.grid, Whole()), series)
+        forecast = with_own_keys(work(series.long, series.grid, Whole()), series)
     if arguments.output:
         save_table(forecast, arguments.output)
     plan.to_json(arguments.save)
     _show(forecast, plan, series, arguments)
 
 
-def _warn_of_surprises(series: Series, will_search: bool) -> None:
+def _warn_of_surprises(series: SeriesFile, will_search: bool) -> None:
     grid = series.grid
     last_target, last_row = grid.observed[1], grid.extent(grid.has_row)[1]
     if (has_ended := (last_target >= 0) & (last_row < grid.end)).any() and not series.known:
@@ -75,29 +75,7 @@ def _warn_of_surprises(series: Series, will_search: bool) -> None:
         warn(f"The future rows have values of {listed(filled)}, which are used only if --known-future names them.")
 
 
-def _with_own_keys(forecast: pd.DataFrame, series: Series) -> pd.DataFrame:
-    table, keys = series.table, series.table.keys
-    if table.zoned_times is not None:
-        forecast[keys.time] = with_written_zone(forecast[keys.time], table.zoned_times)
-    if len(table.parts["timestamp"]) > 1:
-        forecast = pd.concat([parts_of_times(forecast.pop(keys.time), table.parts["timestamp"]), forecast], axis=1)
-    if len(table.parts["segment"]) > 1:
-        parts = table.frame.set_index(keys.segment)[table.parts["segment"]]
-        forecast = pd.concat([parts.loc[forecast.pop(keys.segment)].reset_index(drop=True), forecast], axis=1)
-    return forecast[
-        [
-            *(
-                name
-                for name in table.frame
-                if name in forecast
-                and name in {*keys.names, *table.parts["timestamp"], *table.parts["segment"]} - {keys.target}
-            ),
-            *forecast.columns.intersection(_RESULTS),
-        ]
-    ]
-
-
-def _show(forecast: pd.DataFrame, plan: FeaturePlan, series: Series, arguments: Namespace) -> None:
+def _show(forecast: pd.DataFrame, plan: FeaturePlan, series: SeriesFile, arguments: Namespace) -> None:
     if arguments.json:
         found = {"output": str(arguments.output)} if arguments.output else {"forecast": records(forecast, index=False)}
         print_json(

@@ -21,7 +21,7 @@ from tsselect.search.search import TOP_K, FeatureSearch
 
 
 @dataclass
-class Series:
+class SeriesFile:
     table: FileTable  # only a row of each segment and the last are kept, since `grid` holds the values
     long: LongFrame
     grid: Grid
@@ -42,7 +42,7 @@ class Series:
         )
 
 
-def read_series(arguments: Namespace, plan: FeaturePlan | None = None) -> Series:
+def read_series(arguments: Namespace, plan: FeaturePlan | None = None) -> SeriesFile:
     options, horizon = read_options(arguments), arguments.horizon
     frequency = (
         Frequency.named(int(arguments.freq) if arguments.freq.isdecimal() else arguments.freq)
@@ -74,7 +74,7 @@ def read_series(arguments: Namespace, plan: FeaturePlan | None = None) -> Series
     grid = read_grid(long, horizon, frequency, inputs, plan.zone if plan else None)
     is_kept = ~frame[keys.segment].duplicated() if len(table.parts["segment"]) > 1 else pd.RangeIndex(len(frame)) == 0
     table.frame, long.frame = table.frame[is_kept].copy(), frame.iloc[:1].copy()
-    return Series(table, long, grid, [name for name in known if name in inputs], leaks)
+    return SeriesFile(table, long, grid, [name for name in known if name in inputs], leaks)
 
 
 def _future_steps(frame: pd.DataFrame, keys: Keys, frequency: Frequency | None) -> int:
