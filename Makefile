@@ -6,18 +6,23 @@ ETNA = ts-etna==3.0.0 --hash=sha256:1da5233d09f68f42287fc4050c41f9d2d4271080935f
 
 # The tests' workers share the cores, so an idle OpenMP thread must sleep rather than spin.
 PYTEST = OMP_WAIT_POLICY=passive $(1)/pytest -q -n 2 --dist loadfile
+QUICK = -m 'not slow and not pretrained'
 
-.PHONY: demo test test-slow lint test-without-etna lower-bounds reference figures
+.PHONY: demo test test-slow test-pretrained lint test-without-etna lower-bounds reference figures
 
 demo: .venv/has-etna
 	$(BIN)/tsselect demo
 
 test: .venv/has-dev
-	$(call PYTEST,$(BIN)) -m 'not slow'
+	$(call PYTEST,$(BIN)) $(QUICK)
 
 # Statistical tests that need many draws, and the examples of other libraries.
 test-slow: .venv/has-dev
-	$(call PYTEST,$(BIN)) -m slow
+	$(call PYTEST,$(BIN)) -m 'slow and not pretrained'
+
+# In a virtualenv of its own, because torch is large. The test downloads the model.
+test-pretrained: .venv-pretrained/ready
+	.venv-pretrained/bin/pytest -q -m pretrained tests/forecast/test_chronos.py
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -28,12 +33,16 @@ lint: .venv/has-dev
 test-without-etna: .venv/ready
 	$(BIN)/uv venv -q --allow-existing --python $(or $(NEWEST_PYTHON),$(BIN)/python) .venv-current
 	$(BIN)/uv pip install -q --upgrade --python .venv-current/bin/python -e '.[test,dask]'
-	NUMBA_CACHE_DIR=.venv-current/kernels $(call PYTEST,.venv-current/bin) -m 'not slow'
+	NUMBA_CACHE_DIR=.venv-current/kernels $(call PYTEST,.venv-current/bin) $(QUICK)
 
-# The oldest Python and the oldest versions that pyproject.toml claims must exist together.
+# The oldest versions that pyproject.toml claims, without ETNA. OLDEST_PYTHON names an interpreter.
 lower-bounds: .venv/ready
-	$(BIN)/uv pip compile -q --python-version 3.10 --resolution lowest-direct --only-binary :all: pyproject.toml >/dev/null
 	$(BIN)/uv pip compile -q --python-version 3.10 --extra etna pyproject.toml >/dev/null
+	$(BIN)/uv venv -q --allow-existing --python $(or $(OLDEST_PYTHON),$(BIN)/python) .venv-oldest
+	$(BIN)/uv pip compile -q --python .venv-oldest/bin/python --resolution lowest-direct --only-binary :all: \
+		--no-deps --no-header --extra dask pyproject.toml >.venv-oldest/bounds.txt
+	$(BIN)/uv pip install -q --python .venv-oldest/bin/python -c .venv-oldest/bounds.txt -e '.[test,dask]'
+	NUMBA_CACHE_DIR=.venv-oldest/kernels $(call PYTEST,.venv-oldest/bin) $(QUICK)
 
 reference: .venv/has-dev
 	$(BIN)/python scripts/write_reference.py
@@ -52,6 +61,12 @@ figures: .venv/has-bench
 	echo '$(ETNA)' > .venv/etna.txt
 	$(BIN)/pip install -q --no-deps --require-hashes -r .venv/etna.txt
 	$(BIN)/pip install -q uv
+	touch $@
+
+.venv-pretrained/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-pretrained
+	.venv-pretrained/bin/pip install -q torch==2.13.0
+	.venv-pretrained/bin/pip install -q -e '.[pretrained,test]'
 	touch $@
 
 .PRECIOUS: .venv/has-%
