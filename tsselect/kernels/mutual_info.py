@@ -1,9 +1,12 @@
 """Mutual information from nearest neighbours (Kraskov, Stögbauer and Grassberger's first estimator)."""
 
+import math
+
 import numpy as np
 from scipy.special import digamma
 
 from tsselect._utils.jit import compiled
+from tsselect.kernels.events import strong_event_rows
 from tsselect.kernels.rank_tests import present_pairs
 
 NEIGHBOURS = 3
@@ -16,22 +19,28 @@ def mutual_information(
 ) -> np.ndarray:
     """Segments x features, in nats."""
     out = np.full((len(offsets) - 1, len(rows)), np.nan)
-    longest = min(MOST_ROWS, np.diff(offsets).max())
+    longest = np.diff(offsets).max()
     psi = digamma(np.maximum(np.arange(longest + NEIGHBOURS + 1), 1))
     jitter = 1e-9 * np.random.default_rng(0).standard_normal((2, longest))  # ties would bias the counts
     x, y = np.empty((2, longest))
     for segment in range(len(out)):
-        start = offsets[segment]
-        known = np.flatnonzero(np.isfinite(target[start : offsets[segment + 1]]))
-        known = known[:: -(-len(known) // MOST_ROWS) or 1]
+        span = slice(*offsets[segment : segment + 2])
+        known = np.flatnonzero(np.isfinite(target[span]))
         if len(known) <= NEIGHBOURS:
             continue
-        scaled = np.zeros(offsets[segment + 1] - start)
-        centred = target[start + known] - target[start + known].mean()
+        scaled = np.zeros(span.stop - span.start)
+        centred = target[span][known] - target[span][known].mean()
         scaled[known] = centred / (centred.std() or 1) + jitter[0, : len(known)]
-        order = known[np.argsort(scaled[known])]
+        sample = known[:: math.ceil(len(known) / MOST_ROWS)]
+        usual_order = sample[np.argsort(scaled[sample])]
         for feature, row in enumerate(rows):
-            n = present_pairs(values[row, start:], scaled, order, x, y)
+            order = usual_order
+            if len(sample) < len(known):
+                events = strong_event_rows(values[row, span], target[span], np.array([0, len(scaled)]))
+                if len(events):
+                    order = np.union1d(sample, events)
+                    order = order[np.argsort(scaled[order])]
+            n = present_pairs(values[row, span], scaled, order, x, y)
             if n > NEIGHBOURS:
                 spaced = _spaced(x[:n], y[:n], jitter[1], categories[feature] > 0)
                 out[segment, feature] = _estimate(spaced, y[:n], np.argsort(spaced), psi)

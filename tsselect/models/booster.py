@@ -1,14 +1,16 @@
 """The default model: a small, seeded, regularised LightGBM."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tsselect.models.design import Design
+from tsselect.models.design import BINNED_ROWS, Design
 from tsselect.models.user_models import lightgbm_codes, quantile_of, refers_to_columns, spread_out
 
 ROUNDS = 60
 _LEAST_COLUMNS = 12
+_EVENT_LEAF = 4  # rows; a rare event must be able to fill a leaf
 _CELLS_PER_THREAD = 500_000  # on fewer, threads mostly wait for each other, and on a busy machine for long
 # By the name that we use, all of LightGBM's names for a setting. Its main one, which beats the others, comes first.
 _ALIASES = {
@@ -83,7 +85,7 @@ def boost(
         "max_cat_to_onehot": 32,  # splits on one label at a time cannot fit noise by sorting the labels
         "reg_lambda": 1.0,
         "max_bin": 63,
-        "bin_construct_sample_cnt": 5_000,
+        "bin_construct_sample_cnt": BINNED_ROWS,
         "random_state": 0,
         "deterministic": True,
         "force_col_wise": not settings.get("force_row_wise"),
@@ -93,17 +95,37 @@ def boost(
     }
     rounds = params.pop("n_estimators", ROUNDS)
     codes = lightgbm_codes(params, codes or [], x.shape[1])
-    data = lightgbm.Dataset(x, y, weight=weights, categorical_feature=codes, params=params)
+    dataset = partial(lightgbm.Dataset, x, y, weight=weights, categorical_feature=codes, free_raw_data=False)
+    data = dataset(params=params).construct()
+    if params["bin_construct_sample_cnt"] < len(y) and _lost_a_column(data, x, params["min_child_samples"]):
+        params["bin_construct_sample_cnt"] = len(y)
+        data = dataset(params=params)
     return lightgbm.train(params, data, num_boost_round=rounds)
+
+
+def _lost_a_column(data: Any, x: np.ndarray, leaf: int) -> bool:
+    """Whether LightGBM, from its sample of the rows, took a rare flag for a constant."""
+    for column in range(x.shape[1]):
+        if data.feature_num_bin(column) < 2:
+            counts = np.unique(x[:, column], return_counts=True)[1]
+            if len(x) - counts.max() >= leaf:
+                return True
+    return False
 
 
 class Booster:
     def __init__(self, design: Design, threads: int, seed: int | None, settings: dict[str, Any] | None = None):
         self.threads, self.quantile = threads, quantile_of(settings)
         self.is_spread = refers_to_columns(settings)
-        self.places: Any
-        x, is_code, self.places = spread_out(design) if self.is_spread else (design.x, design.is_code, slice(None))
-        settings = {"random_state": seed or 0, **canonical_settings(settings or {})}
+        self.places: Any = slice(None)
+        x, is_code = design.x, design.is_code
+        if self.is_spread:
+            x, is_code, self.places = spread_out(design)
+        ours = {"random_state": seed or 0}
+        if design.is_event is not None:
+            ours["bin_construct_sample_cnt"] = len(x)
+            ours["min_child_samples"] = ours["min_data_per_group"] = _EVENT_LEAF
+        settings = ours | canonical_settings(settings or {})
         self.model = boost(x, design.y, threads, settings, design.weights, np.flatnonzero(is_code).tolist())
 
     def predict(self, design: Design) -> np.ndarray:

@@ -1,21 +1,23 @@
 """The matrix that models are fitted on: segments on one scale, and a bounded sample of a large panel."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
 from tsselect._utils.threads import thread_map
 from tsselect.kernels.aggregation import aggregate
+from tsselect.kernels.events import RARE_EVENT_SHARE
 from tsselect.kernels.scaling import AS_IS, CENTRE, SCALE, hide_late_starts, past_effects, standardise
+from tsselect.models.sampling import RowSample, event_rows, sample_rows
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import read_only
 
 MAX_ROWS = 50_000
 MIN_SHARE = 0.1  # of the segment's rows: fewer values can be lucky, and would cost a model its history
 _MAX_CELLS, _LEAST_ROWS = 10_000_000, 2_000  # a wide panel gets fewer rows
-MIN_SAMPLED_SEGMENTS = 200  # many short pieces say more about a panel than a few whole series
+BINNED_ROWS = 5_000  # LightGBM places its bins by a sample of this size
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Design:
     names: tuple[str, ...] = ()  # of all of the panel's features, in the caller's order
     position: np.ndarray | None = None  # per feature, in `names`
     output_size: int | None = None  # the segments of each column of a two-dimensional y
+    is_event: np.ndarray | None = None  # the rows of rare events that move the target, which every sample must keep
 
     def outputs(self) -> dict[int, np.ndarray]:
         """A mask of the rows for each column of y. A feature may act on them in opposite ways, so none are pooled."""
@@ -63,9 +66,8 @@ class Design:
         return float(np.average(abs(errors) + (2 * (quantile or 0.5) - 1) * errors, weights=self.weights))
 
     def with_rows(self, x: np.ndarray, chosen: np.ndarray) -> "Design":
-        weights = None if self.weights is None else self.weights[chosen]
-        by_row = {name: getattr(self, name)[chosen] for name in ("y", "segment", "time", "row")}
-        return replace(self, x=x, weights=weights, **by_row)
+        by_row = {name: getattr(self, name) for name in ("y", "segment", "time", "row", "weights", "is_event")}
+        return replace(self, x=x, **{name: values[chosen] for name, values in by_row.items() if values is not None})
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -108,18 +110,34 @@ def build_design(
     With `positive`, the target is divided by its mean and not centred, as a model of counts needs.
     """
     segments = np.flatnonzero(segment_rows) if segments is None else segments
-    random = np.random.default_rng(random_state)
-    share = 1.0
-    max_rows = max_rows and min(max_rows, max(_LEAST_ROWS, _MAX_CELLS // max(1, len(features))))
-    if max_rows is not None and segment_rows[segments].sum() > max_rows:
-        wanted = max(MIN_SAMPLED_SEGMENTS, int(max_rows / segment_rows[segments].mean()))
-        segments = np.sort(random.permutation(segments)[:wanted])
-        share = min(1.0, max_rows / segment_rows[segments].sum())
+    if max_rows is not None:
+        max_rows = min(max_rows, max(_LEAST_ROWS, _MAX_CELLS // max(1, len(features))))
+    fill = partial(_design_of, panel, features, linear=linear, scale=scale, positive=positive)
+    design = fill(sample_rows(panel, segment_rows, segments, max_rows, random_state))
+    is_sampled = len(design.y) < segment_rows[segments].sum()
+    if not scale or not (is_sampled or len(design.y) > BINNED_ROWS):
+        return design
+    events = event_rows(panel, features[_seldom_moves(design)], segments)
+    if not len(events):
+        return design
+    if is_sampled:
+        design = fill(sample_rows(panel, segment_rows, segments, max_rows, random_state, required=events))
+    return replace(design, is_event=np.isin(design.row, events))
 
-    kept = []
-    for segment in segments:
-        rows = np.flatnonzero(np.isfinite(panel.target[panel.offsets[segment] : panel.offsets[segment + 1]]))
-        kept.append(rows if share == 1 else np.sort(random.permutation(rows)[: max(1, int(share * len(rows)))]))
+
+def _seldom_moves(design: Design) -> np.ndarray:
+    """Which columns may hold rare events, to judge by this sample. Only those are then read in full."""
+    unusual = np.count_nonzero(abs(design.x) > 1, axis=0)
+    for column in np.flatnonzero(design.is_code):
+        codes = design.x[np.isfinite(design.x[:, column]), column].astype(int)
+        unusual[column] = len(codes) - np.bincount(codes).max(initial=0)
+    return unusual <= 2 * RARE_EVENT_SHARE * len(design.y)  # twice, for the luck of the draw
+
+
+def _design_of(
+    panel: Panel, features: np.ndarray, sample: RowSample, linear: bool, scale: bool, positive: bool
+) -> Design:
+    segments, kept = sample.segments, sample.rows
     starts = np.concatenate([[0], np.cumsum([len(rows) for rows in kept])])
     x = np.empty((len(features), starts[-1]), dtype=np.float64 if linear else np.float32)
     y = np.empty((1, starts[-1]))
@@ -149,6 +167,16 @@ def build_design(
     thread_map(fill, range(len(segments)), panel.threads)
     row = np.concatenate([panel.offsets[segment] + rows for segment, rows in zip(segments, kept, strict=True)])
     weights = None if panel.weights is None else panel.weights[row] / panel.weights[row].mean()
-    segment, (names, places) = np.repeat(segments, np.diff(starts)), panel.original_places
-    design = Design(x.T, y[0], segment, panel.times[row], is_code & (not linear), row, weights, names, places[features])
-    return replace(design, output_size=len(panel.segments) // panel.n_outputs) if panel.n_outputs > 1 else design
+    names, places = panel.original_places
+    return Design(
+        x.T,
+        y[0],
+        segment=np.repeat(segments, np.diff(starts)),
+        time=panel.times[row],
+        is_code=np.zeros_like(is_code) if linear else is_code,
+        row=row,
+        weights=weights,
+        names=names,
+        position=places[features],
+        output_size=len(panel.segments) // panel.n_outputs if panel.n_outputs > 1 else None,
+    )

@@ -1,7 +1,8 @@
 """Validation on later blocks of time. Rows are never shuffled across time."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ N_FOLDS = 4
 VALIDATED_SHARE = 0.5  # of the history, in all blocks together, where the horizon allows
 _LEAST_TRAINING_SHARE = 0.4
 _LEAST_TRAINING_ROWS = 5
-_PERMUTED_ROWS = (500, 1_000)  # a smaller block is repeated, a larger one sampled
+_LEAST_PERMUTED_ROWS, _MOST_PERMUTED_ROWS = 500, 1_000  # a smaller block is repeated, a larger one sampled
 _PERMUTED_CELLS = 250_000
 _MOST_REPEATS = 10
 _CELLS_PER_CALL = 4_000_000
@@ -91,14 +92,13 @@ def user_splits(cv: Any, design: Design, panel: Panel) -> list[Split]:
         cv = list(cv.split())
     if hasattr(cv, "split") and not isinstance(cv, str):
         times = np.arange(panel.n_times)
-        needs_groups = "Group" in type(cv).__name__
-        pairs, labels = (
-            list(cv.split(times[:, None], groups=times) if needs_groups else cv.split(times[:, None])),
-            design.time,
-        )
+        groups = {"groups": times} if "Group" in type(cv).__name__ else {}
+        pairs = list(cv.split(times[:, None], **groups))
+        labels = design.time
     elif isinstance(cv, Iterable) and not isinstance(cv, str):
         order = getattr(panel.store, "order", None)
-        pairs, labels = list(cv), design.row if order is None else order[design.row]
+        pairs = list(cv)
+        labels = design.row if order is None else order[design.row]
     else:
         raise ValueError(f"cv must be a splitter, a number of splits or pairs of row numbers; got {cv!r}.")
     splits = [(np.isin(labels, train), np.isin(labels, test)) for train, test in pairs]
@@ -140,15 +140,10 @@ def permutation_losses(
 
     With `donors`, the values come from those rows instead, which also moves a feature that a block holds still.
     """
-    # Every group costs a prediction from every column, so a wide design gets fewer rows.
-    least, most = (min(rows, max(100, _PERMUTED_CELLS // test.x.shape[1])) for rows in _PERMUTED_ROWS)
-    n = len(test.y)
-    rows = (
-        np.sort(random.permutation(n)[:most]) if n > most else np.tile(np.arange(n), min(_MOST_REPEATS, -(-least // n)))
-    )
+    sample = _rows_to_permute(test, random)
     source = (donors or test).x
-    drawn = np.concatenate([random.permutation(len(source)) for _ in range(-(-len(rows) // len(source)))])
-    sample, shuffled = test.take(rows), source[drawn[: len(rows)]]
+    drawn = np.concatenate([random.permutation(len(source)) for _ in range(math.ceil(len(sample.y) / len(source)))])
+    shuffled = source[drawn[: len(sample.y)]]
     x = np.ascontiguousarray(sample.x)
 
     def errors(batch: Sequence[np.ndarray]) -> np.ndarray:
@@ -162,3 +157,20 @@ def permutation_losses(
     size = max(1, _CELLS_PER_CALL // x.size)
     losses = np.concatenate([errors(trials[at : at + size]) for at in range(0, len(trials), size)])
     return float(losses[0]), losses[1:] - losses[0]
+
+
+def _rows_to_permute(test: Design, random: np.random.Generator) -> Design:
+    """Every group costs a prediction from every column, so a wide design gets fewer rows."""
+    affordable, n = max(100, _PERMUTED_CELLS // test.x.shape[1]), len(test.y)
+    least, most = min(_LEAST_PERMUTED_ROWS, affordable), min(_MOST_PERMUTED_ROWS, affordable)
+    if n <= most:
+        return test.take(np.tile(np.arange(n), min(_MOST_REPEATS, math.ceil(least / n))))
+    rows = np.sort(random.permutation(n)[:most])
+    if test.is_event is None:
+        return test.take(rows)
+    # An event's rows are all there, so each stands for fewer rows than a sampled one.
+    rows = np.union1d(rows, np.flatnonzero(test.is_event))
+    weights = np.where(test.is_event[rows], most / n, 1.0)
+    if test.weights is not None:
+        weights *= test.weights[rows]
+    return replace(test.take(rows), weights=weights)
