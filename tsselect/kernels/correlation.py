@@ -29,8 +29,8 @@ def _shifted_sums(
 
 
 @compiled
-def pearson(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
-    """r and the rows it rests on; r is NaN if either side is constant.
+def paired_moments(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float, float]:
+    """r, the rows it rests on, and the mean and variance of `x` in those; r is NaN if either side is constant.
 
     Measuring from the first complete row keeps one pass exact under any offset, and a constant exactly zero.
     """
@@ -38,9 +38,16 @@ def pearson(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     while first < len(x) and not (np.isfinite(x[first]) and np.isfinite(y[first])):
         first += 1
     if first == len(x):
-        return np.nan, 0.0
+        return np.nan, 0.0, np.nan, np.nan
     n, sx, sy, sxx, syy, sxy = _shifted_sums(x[first:], y[first:], x[first], y[first])
-    return _r(n, sx, sy, sxx, syy, sxy), n
+    return _r(n, sx, sy, sxx, syy, sxy), n, x[first] + sx / n, (sxx - sx * sx / n) / n
+
+
+@compiled
+def pearson(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """r and the rows it rests on."""
+    r, rows, _, _ = paired_moments(x, y)
+    return r, rows
 
 
 @compiled
@@ -49,10 +56,15 @@ def weighted_pearson(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float
     x0 = y0 = 0.0
     for i in range(len(x)):
         if np.isfinite(x[i]) and np.isfinite(y[i]):
-            x0, y0 = (x0, y0) if n else (x[i], y[i])
-            w, dx, dy = weights[i], x[i] - x0, y[i] - y0
-            n, sx, sy = n + w, sx + w * dx, sy + w * dy
-            sxx, syy, sxy = sxx + w * dx * dx, syy + w * dy * dy, sxy + w * dx * dy
+            if not n:
+                x0, y0 = x[i], y[i]
+            dx, dy = x[i] - x0, y[i] - y0
+            n += weights[i]
+            sx += weights[i] * dx
+            sy += weights[i] * dy
+            sxx += weights[i] * dx * dx
+            syy += weights[i] * dy * dy
+            sxy += weights[i] * dx * dy
     return _r(n, sx, sy, sxx, syy, sxy)
 
 

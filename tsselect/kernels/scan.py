@@ -3,10 +3,11 @@
 import numpy as np
 
 from tsselect._utils.jit import compiled
-from tsselect.kernels.correlation import pearson, weighted_pearson
+from tsselect.kernels.correlation import paired_moments, pearson, weighted_pearson
 
 # The layers of the result.
-R, ROWS, LABELS, CONSTANT, INFINITE, RUNS, FILLED_R, CODES, CLUSTERING = range(9)
+N_LAYERS = 11
+R, ROWS, LABELS, CONSTANT, INFINITE, RUNS, FILLED_R, CODES, CLUSTERING, MEAN, VARIANCE = range(N_LAYERS)
 MOST_CODES = 54  # the weeks of a year, from 1
 _CHANCE_CLUSTERING = 2.0  # labels in random order stay below it
 _PIECES_PER_LABEL = 3
@@ -28,26 +29,30 @@ def scan(
     CONSTANT: the value if there is only one, else NaN. INFINITE: the count of infinities.
     RUNS, FILLED_R: the unbroken runs of values, and r between the target and having a value, from the first on.
     CODES: 1 + the largest value if all are small whole numbers, else inf. CLUSTERING: see `_design_effect`.
+    MEAN, VARIANCE: of a number, on the rows shared with the target; NaN for a category.
     """
-    out = np.empty((9, len(offsets) - 1, len(raw)))
+    out = np.empty((N_LAYERS, len(offsets) - 1, len(raw)))
     for segment in range(len(offsets) - 1):
         start, stop = offsets[segment], offsets[segment + 1]
         y = target[start:stop]
         with_target = np.count_nonzero(np.isfinite(y))
         for feature in range(len(raw)):
             x, as_number = values[raw[feature], start:stop], values[numeric[feature], start:stop]
-            r, rows = pearson(as_number, y)
+            cell = out[:, segment, feature]
+            r, rows, mean, variance = paired_moments(as_number, y)
             if len(weights) and not np.isnan(r):
                 r = weighted_pearson(as_number, y, weights[start:stop])
-            labels, clustering = (
-                _design_effect(x, as_number, y, categories[feature]) if categories[feature] else (2, 1.0)
-            )
-            runs, filled_r = _blanks(x, y) if rows < with_target else (1, np.nan)
-            cell = out[:, segment, feature]
-            cell[R], cell[ROWS], cell[LABELS], cell[CLUSTERING] = r, rows, labels, clustering
+            cell[R], cell[ROWS] = r, rows
+            if categories[feature]:
+                cell[LABELS], cell[CLUSTERING] = _design_effect(x, as_number, y, categories[feature])
+                cell[MEAN], cell[VARIANCE] = np.nan, np.nan
+            else:
+                cell[LABELS], cell[CLUSTERING] = 2, 1.0
+                cell[MEAN], cell[VARIANCE] = mean, variance
+            cell[RUNS], cell[FILLED_R] = _blanks(x, y) if rows < with_target else (1, np.nan)
             cell[CONSTANT] = _only_value(x) if np.isnan(r) else np.nan
             cell[INFINITE] = _infinities(x) if rows < len(x) else 0
-            cell[RUNS], cell[FILLED_R], cell[CODES] = runs, filled_r, _codes(x)
+            cell[CODES] = _codes(x)
     return out
 
 
@@ -70,7 +75,9 @@ def _design_effect(codes: np.ndarray, means: np.ndarray, y: np.ndarray, n_labels
             pieces[label] += 1
             total, length = 0.0, 0
         if is_pair:
-            label, total, length = int(codes[i]), total + y[i] - means[i], length + 1
+            label = int(codes[i])
+            total = total + y[i] - means[i]
+            length += 1
             squares[label] += (y[i] - means[i]) ** 2
     clustered, independent, rows = 0.0, 0.0, count.sum()
     for label in range(n_labels):
@@ -83,12 +90,16 @@ def _design_effect(codes: np.ndarray, means: np.ndarray, y: np.ndarray, n_labels
 
 @compiled
 def _blanks(x: np.ndarray, y: np.ndarray) -> tuple[int, float]:
-    is_filled, runs, before = np.full(len(x), np.nan), 0, False
+    is_filled = np.full(len(x), np.nan)
+    runs, was_filled = 0, False
     for i in range(len(x)):
         if np.isfinite(y[i]):
-            now = not np.isnan(x[i])
-            runs, before = runs + (now and not before), now
-            is_filled[i] = now if runs else np.nan
+            has_value = not np.isnan(x[i])
+            if has_value and not was_filled:
+                runs += 1
+            if runs:
+                is_filled[i] = has_value
+            was_filled = has_value
     return runs, pearson(is_filled, y)[0] if runs > 1 else np.nan
 
 

@@ -54,6 +54,7 @@ class Layout:
 
 class DaskPanel:
     is_resident = False
+    has_levels = True
     threads = 1
 
     def __init__(self, X: Any, y: Any, segment_col: Hashable | None, time_col: Hashable | None):
@@ -119,10 +120,9 @@ class DaskPanel:
         return self.map_panels(partial(Panel.by_segment, kernel=kernel, features=features))
 
     def _run(self, function: Callable[[Panel], Any]) -> list[tuple[np.ndarray, Any]]:
-        task, (job, layout) = (
-            dask.delayed(_on_part),
-            (dask.delayed(it, traverse=False) for it in (function, self.layout)),
-        )
+        task = dask.delayed(_on_part)
+        job = dask.delayed(function, traverse=False)
+        layout = dask.delayed(self.layout, traverse=False)
         return [result for result in dask.compute(*(task(part, layout, job) for part in self.parts)) if result]
 
 

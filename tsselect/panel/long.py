@@ -68,7 +68,9 @@ def from_long(table: NamedColumns, y: Any, keys: RowKeys, threads: int, sample_w
     target, weights = ordered[0], None
     if len(targets) > 1:  # each column of y is a segment of its own, on the same rows of X
         order = np.tile(np.arange(table.n_rows) if order is None else order, len(targets))
-        target, ticks = np.concatenate(ordered), None if ticks is None else np.tile(ticks, len(targets))
+        target = np.concatenate(ordered)
+        if ticks is not None:
+            ticks = np.tile(ticks, len(targets))
         offsets = np.concatenate([[0], np.cumsum(np.tile(np.diff(offsets), len(targets)))])
         segments = pd.Index([f"{segment}: {name}" for name in targets for segment in segments], name="segment")
     if sample_weight is not None:
@@ -104,10 +106,22 @@ def from_long(table: NamedColumns, y: Any, keys: RowKeys, threads: int, sample_w
                 dtypes[feature] = column.dtype
             if column.is_time:
                 time_features.append(names[feature])
-    store = LongStore(matrices, matrix, row, order)
-    panel = Panel(names, segments, offsets, target, store, timestamps, ticks, dtypes, time_features, threads, weights)
-    panel.original_order, panel.n_outputs = original_order, len(targets)
-    return panel
+    return Panel(
+        names,
+        segments,
+        offsets,
+        target,
+        LongStore(matrices, matrix, row, order),
+        timestamps,
+        ticks,
+        category_dtypes=dtypes,
+        time_features=time_features,
+        threads=threads,
+        weights=weights,
+        original_order=original_order,
+        n_outputs=len(targets),
+        has_levels=True,
+    )
 
 
 def _flat(index: pd.Index) -> np.ndarray:

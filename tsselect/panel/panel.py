@@ -64,6 +64,7 @@ class Blocks(Protocol):
     time_features: list[str]
     threads: int
     blank_values: dict[int, float]
+    has_levels: bool
 
     def reading(
         self, blank_values: dict[int, float] = ..., code_counts: dict[int, int] = ..., is_brief: bool = ...
@@ -104,6 +105,7 @@ class Panel:
     code_counts: dict[int, int] = field(default_factory=dict)  # for whole numbers that are read as labels
     n_outputs: int = 1  # the columns of y; each has an equal run of the segments
     is_brief: bool = False  # only a few features will be read, so none are kept
+    has_levels: bool = False  # the target is as the user gave it, not a departure from each segment's level
 
     def reading(
         self,

@@ -69,6 +69,7 @@ def from_wide(
         WideStore(cells, length),
         targets.index,
         threads=threads,
+        has_levels=True,
     )
     for feature, name in enumerate(names):
         if not all(map(is_plain, {array.dtype for array in cells[feature]})):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -10,11 +9,13 @@ from tsselect.kernels import scan
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.chance import exceeds_chance, explained_share
 from tsselect.kernels.summary import HIGH, LOW, summarise
-from tsselect.panel.panel import Block, Blocks
+from tsselect.panel.panel import Block, Blocks, Kernel
 from tsselect.panel.stores import read_only
 
 _LEAST_RUNS = 3  # of values between blanks, in some segment: fewer is a late start or an outage
 _CLEARLY_MORE = 1.25  # times the share that a straight line explains
+# The layers that follow the features' own in a block's result.
+_TARGET_LAYERS = ("varies", "rows", "infinities", "mean", "variance", "weight")
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Scan:
     target_rows: np.ndarray
     target_infinities: np.ndarray
     target_mean: np.ndarray
+    target_variance: np.ndarray
     weight: np.ndarray  # the mean of its rows'
 
 
@@ -34,23 +36,56 @@ def scan_panel(blocks: Blocks, uses_target: bool) -> Scan:
     """The blocks of the result read events as flags and codes as categories, where that explains the target better."""
     kernel = partial(_scan_block, uses_target=uses_target)
     found = blocks.by_segment(kernel, np.arange(len(blocks.features)))
-    layers, target = found[:-5], found[-5:, :, 0] if blocks.features else np.zeros((5, len(blocks.segments)))
-    readings: list[tuple[str, Any, Any]] = [
-        ("blank_values", _blank_values, _explains_more),
-        ("code_counts", _code_counts, _is_not_a_line),
-    ]
-    for kind, propose, explains_better in readings[: 1 + uses_target]:
-        proposed: dict[str, Any] = {kind: propose(blocks, layers)}
-        features = np.array(list(proposed[kind]), dtype=np.int64)
-        if not len(features):
-            continue
-        again = blocks.reading(**proposed, is_brief=True).by_segment(kernel, features)[:-5]
-        is_better = explains_better(again, layers[:, :, features]) | (not uses_target)
-        if is_better.any():
-            proposed[kind] = {feature: proposed[kind][feature] for feature in features[is_better].tolist()}
-            blocks = blocks.reading(**proposed)
-            layers[:, :, features[is_better]] = again[:, :, is_better]
-    return Scan(blocks, layers, ~np.isnan(target[0]), *target[1:])
+    layers = found[: scan.N_LAYERS]
+    if blocks.features:
+        target = dict(zip(_TARGET_LAYERS, found[scan.N_LAYERS :, :, 0], strict=True))
+    else:
+        target = dict.fromkeys(_TARGET_LAYERS, np.zeros(len(blocks.segments)))
+    blocks = _with_blanks_as_values(blocks, layers, kernel, uses_target)
+    if uses_target:
+        blocks = _with_codes_as_labels(blocks, layers, kernel)
+    return Scan(
+        blocks,
+        layers,
+        target_varies=target["varies"] > 0,
+        target_rows=target["rows"],
+        target_infinities=target["infinities"],
+        target_mean=target["mean"],
+        target_variance=target["variance"],
+        weight=target["weight"],
+    )
+
+
+def _with_blanks_as_values(blocks: Blocks, layers: np.ndarray, kernel: Kernel, uses_target: bool) -> Blocks:
+    """It brings `layers` up to date."""
+    proposed = _blank_values(blocks, layers)
+    if not proposed:
+        return blocks
+    features = np.array(list(proposed))
+    again = blocks.reading(blank_values=proposed, is_brief=True).by_segment(kernel, features)[: scan.N_LAYERS]
+    if uses_target:
+        is_better = _explains_more(again, layers[:, :, features])
+        features, again = features[is_better], again[:, :, is_better]
+    if not len(features):
+        return blocks
+    layers[:, :, features] = again
+    return blocks.reading(blank_values={feature: proposed[feature] for feature in features.tolist()})
+
+
+def _with_codes_as_labels(blocks: Blocks, layers: np.ndarray, kernel: Kernel) -> Blocks:
+    """It brings `layers` up to date."""
+    proposed = _code_counts(blocks, layers)
+    if not proposed:
+        return blocks
+    features = np.array(list(proposed))
+    again = blocks.reading(code_counts=proposed, is_brief=True).by_segment(kernel, features)[: scan.N_LAYERS]
+    for layer in (scan.MEAN, scan.VARIANCE):  # to the user's model they are still numbers
+        again[layer] = layers[layer][:, features]
+    is_better = _is_not_a_line(again, layers[:, :, features])
+    if not is_better.any():
+        return blocks
+    layers[:, :, features[is_better]] = again[:, :, is_better]
+    return blocks.reading(code_counts={feature: proposed[feature] for feature in features[is_better].tolist()})
 
 
 def _blank_values(blocks: Blocks, layers: np.ndarray) -> dict[int, float]:
@@ -102,21 +137,35 @@ def _range_block(block: Block) -> np.ndarray:
 
 
 def _scan_block(block: Block, uses_target: bool) -> np.ndarray:
-    """The features' layers, then five of the target's own, so that one pass over the data serves both."""
-    first, target, offsets = np.zeros(1, dtype=np.int64), block.target, block.offsets
-    own = scan.scan(target[None], first, first, first, target, block.weights, offsets)[
-        [scan.R, scan.ROWS, scan.INFINITE]
-    ]
+    """The features' layers, then the target's own, so that one pass over the data serves both."""
+    target, offsets = block.target, block.offsets
     layers = scan.scan(block.values, block.raw, block.numeric, block.categories, target, block.weights, offsets)
+    own = _scan_target(block)
     if not uses_target:  # against a count of the rows, whatever varies has an r
         counter = read_only(np.where(np.isfinite(target), np.arange(len(target)), np.nan))
-        layers[scan.R] = scan.scan(
-            block.values, block.raw, block.raw, 0 * block.categories, counter, block.weights, offsets
-        )[scan.R]
-        own[0] = 1
-    span = slice(offsets[0], offsets[-1])
-    has_target, rows = np.isfinite(target[span]), np.maximum(own[1, :, 0], 1)
-    terms = (target[span], block.weights[span] if len(block.weights) else 1.0)
-    means = [np.add.reduceat(np.where(has_target, term, 0), offsets[:-1] - offsets[0]) / rows for term in terms]
-    own = np.concatenate([own, np.array(means)[:, :, None]])
-    return np.concatenate([layers, np.broadcast_to(own, (5, *layers.shape[1:]))])
+        as_numbers = np.zeros_like(block.categories)
+        layers[scan.R] = scan.scan(block.values, block.raw, block.raw, as_numbers, counter, block.weights, offsets)[
+            scan.R
+        ]
+        own["varies"][:] = True
+    stacked = np.array([own[name] for name in _TARGET_LAYERS])
+    return np.concatenate([layers, np.broadcast_to(stacked[:, :, None], (len(stacked), *layers.shape[1:]))])
+
+
+def _scan_target(block: Block) -> dict[str, np.ndarray]:
+    target, offsets, first = block.target, block.offsets, np.zeros(1, dtype=np.int64)
+    layers = scan.scan(target[None], first, first, first, target, block.weights, offsets)[:, :, 0]
+    rows = layers[scan.ROWS]
+    weight = np.minimum(rows, 1)
+    if len(block.weights):
+        span = slice(offsets[0], offsets[-1])
+        weights = np.where(np.isfinite(target[span]), block.weights[span], 0)
+        weight = np.add.reduceat(weights, offsets[:-1] - offsets[0]) / np.maximum(rows, 1)
+    return {
+        "varies": ~np.isnan(layers[scan.R]),
+        "rows": rows,
+        "infinities": layers[scan.INFINITE],
+        "mean": layers[scan.MEAN],
+        "variance": layers[scan.VARIANCE],
+        "weight": weight,
+    }

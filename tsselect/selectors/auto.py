@@ -15,7 +15,7 @@ from tsselect.models.validation import Predictor, as_folds
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.groups import fitting, named_groups, one_hot_sets, partition
 from tsselect.selectors.ranking import Ranking, best_first
-from tsselect.selectors.subsets import SubsetTrial
+from tsselect.selectors.subsets import Choice, SubsetTrial
 from tsselect.selectors.validated import ValidatedSelector
 
 _SPIKE = 3.0  # deviations at which the target is clipped, so that a few spikes do not choose the features
@@ -59,53 +59,60 @@ class AutoSelector(ValidatedSelector):
     def rank(self, candidates: Candidates) -> Ranking:
         design, names = self._design(candidates), candidates.names
         named = named_groups(self.groups, candidates.blocks.features)
-        groups = partition(names, [*one_hot_sets(candidates, design), *named])
+        one_hot = one_hot_sets(candidates, design)
+        groups = partition(names, [*one_hot, *named])
+        choice = self._choose(candidates, design, groups)
+        kept = fitting((groups[at] for at in choice.groups), self.top_k)
+        capped = [feature for at in choice.groups for feature in groups[at].tolist() if feature not in kept]
+        note = choice.note
+        if capped:
+            note += f" top_k={self.top_k} removed {len(capped)} more."
+        elif len(kept) == len(names):
+            note += " All are kept."
+        scores = np.zeros(len(names))
+        for group, worth in zip(groups, choice.worth, strict=True):
+            scores[group] = worth
+        stand_ins = _stand_ins(design, kept, names, candidates.min_rows)
+        reasons = {member: "no better than noise" for at in choice.like_noise for member in groups[at].tolist()}
+        for name, others in stand_ins.items():
+            reasons |= {names.index(other): f"stand-in for {name}" for other in others}
+        reasons |= dict.fromkeys(capped, f"not in the top {self.top_k}") | dict.fromkeys(kept, "selected")
+        return Ranking(
+            np.array(kept, dtype=int),
+            scores,
+            "importance",
+            "validation is as good without it",
+            reasons,
+            note=note,
+            steps=choice.steps,
+            stand_ins=stand_ins,
+            together=one_hot,
+        )
+
+    def _choose(self, candidates: Candidates, design: Design, groups: list[np.ndarray]) -> Choice:
         # Given the time itself, a model has no use for features that merely drift with it.
         timed = design.beside(((design.time - design.time.mean()) / (design.time.std() or 1))[:, None])
         splits = self._splits(candidates, design)[::-1]  # the longest first, so that threads end together
         gains, noise = self._screen(timed, groups, candidates.blocks.threads)
+        least_splits = 2 if self.cv is None else 1
+        if len(splits) < least_splits:
+            note = f"The history is too short to validate on two blocks of {self.horizon} steps."
+            return Choice(gains, best_first(gains), note)
         beats_noise = (gains > noise) | (gains == gains.max())
-        worth, reasons = gains, {}
-        steps: dict[str, list] = {}
-        if len(splits) < (2 if self.cv is None else 1):
-            chosen, note = (
-                best_first(gains),
-                f"The history is too short to validate on two blocks of {self.horizon} steps.",
-            )
-        else:
-            folds = [fold.rescaled(np.flatnonzero(~design.is_code)) for fold in as_folds(timed, splits)]
-            with tqdm(
-                desc="auto selection", unit="fit", delay=1, disable=None if self.progress else True, leave=False
-            ) as bar:
-                trial = SubsetTrial(self._fit, candidates, folds, groups, self.top_k, self.random_state or 0, bar)
-                worth, chosen, note, steps = trial.run(
-                    gains, beats_noise, (gains < 2 * noise) | _wanders(design, groups)
-                )
-            reasons = {
-                member: "no better than noise" for at in np.flatnonzero(~beats_noise) for member in groups[at].tolist()
-            }
-        kept = fitting((groups[at] for at in chosen), self.top_k)
-        capped = [feature for at in chosen for feature in groups[at].tolist() if feature not in kept]
-        note += (
-            f" top_k={self.top_k} removed {len(capped)} more."
-            if capped
-            else " All are kept." * (len(kept) == len(names))
-        )
-        scores = np.zeros(len(names))
-        for group, value in zip(groups, worth, strict=True):
-            scores[group] = value
-        stand_ins = _stand_ins(design, kept, names, candidates.min_rows)
-        reasons |= {
-            names.index(other): f"stand-in for {name}" for name, others in stand_ins.items() for other in others
-        }
-        reasons |= dict.fromkeys(capped, f"not in the top {self.top_k}") | dict.fromkeys(kept, "selected")
-        why_not = "validation is as good without it"
-        return Ranking(np.array(kept, dtype=int), scores, "importance", why_not, reasons, None, note, steps, stand_ins)
+        needs_proof = (gains < 2 * noise) | _wanders(design, groups)
+        folds = [fold.rescaled(np.flatnonzero(~design.is_code)) for fold in as_folds(timed, splits)]
+        is_hidden = None if self.progress else True  # None shows it in a terminal only
+        with tqdm(desc="auto selection", unit="fit", delay=1, disable=is_hidden, leave=False) as bar:
+            trial = SubsetTrial(self._fit, candidates, folds, groups, self.top_k, self.random_state or 0, bar)
+            choice = trial.run(gains, beats_noise, needs_proof)
+        return replace(choice, like_noise=np.flatnonzero(~beats_noise).tolist())
 
     def _fit(self, train: Design, number: int, threads: int = 1) -> Predictor:
         settings = {"colsample_bytree": column_share(train, _COLUMN_SHARE), "max_bin": 31}
-        clipped = replace(train, y=np.clip(train.y, -_SPIKE, _SPIKE))
-        return fit_model(settings, clipped, threads, (self.random_state or 0) + number)
+        clipped = np.clip(train.y, -_SPIKE, _SPIKE)
+        if train.is_event is not None:  # an event explains these spikes
+            clipped[train.is_event] = train.y[train.is_event]
+        return fit_model(settings, replace(train, y=clipped), threads, (self.random_state or 0) + number)
 
     def _screen(self, design: Design, groups: list[np.ndarray], threads: int) -> tuple[np.ndarray, float]:
         """Each group's share of the gain, and the most that any column of pure noise gets."""

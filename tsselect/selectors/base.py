@@ -23,6 +23,7 @@ from tsselect.relevance.candidates import Candidates, screen
 from tsselect.relevance.exclusion import Exclusion
 from tsselect.relevance.linear import FStatisticRelevanceTable
 from tsselect.selectors.groups import Groups, named_groups, with_whole_groups
+from tsselect.selectors.level import with_level
 from tsselect.selectors.ranking import Ranking
 from tsselect.selectors.selection import Selection
 from tsselect.selectors.static_columns import useless_static_columns
@@ -96,19 +97,20 @@ class Selector(SelectorMixin, BaseEstimator):
         forced = [at for at, name in enumerate(panel.features) if name in kept_outside] if kept_outside else []
         groups = named_groups(self.groups, panel.features)
         candidates = self._competing(screen(panel, forced, self._needs_target))
-        ranking = with_whole_groups(self._ranking(candidates), candidates.names, groups, getattr(self, "top_k", None))
-        relevance = ranking.relevance or FStatisticRelevanceTable().measure(candidates)
         names, excluded = candidates.names, candidates.excluded
-        features = [names[at] for at in np.asarray(ranking.order).tolist()]
         useless = useless_static_columns(candidates, self._needs_target)
         staying = [name for name, why in excluded.items() if why is Exclusion.STATIC and name not in useless]
+        ranking = with_whole_groups(self._ranking(candidates), names, groups, self._most_kept())
+        if self._needs_target and panel.has_levels:
+            ranking = with_level(ranking, candidates, {*staying, *kept_outside}, groups, self._most_kept())
+        relevance = ranking.relevance or FStatisticRelevanceTable().measure(candidates)
+        features = [names[at] for at in np.asarray(ranking.order).tolist()]
         kept = {*features, *staying}
         companions = [name for group in groups if kept & set(group) for name in group if name in excluded.keys() - kept]
         reasons = dict.fromkeys(features, "selected") | {names[at]: why for at, why in ranking.reasons.items()}
         reasons |= {name: why.value for name, why in excluded.items()} | useless
-        reasons |= dict.fromkeys(companions, "kept with its group") | dict.fromkeys(
-            kept_outside, Exclusion.OUTSIDE.value
-        )
+        reasons |= dict.fromkeys(companions, "kept with its group")
+        reasons |= dict.fromkeys(kept_outside, Exclusion.OUTSIDE.value)
         layers = candidates.scanned.layers
         is_gappy = (layers[scan.ROWS] < candidates.scanned.target_rows[:, None]).any(axis=0)
         return Selection(
@@ -131,6 +133,9 @@ class Selector(SelectorMixin, BaseEstimator):
             blank_values={panel.features[at]: value for at, value in candidates.blocks.blank_values.items()},
             gappy=[panel.features[at] for at in np.flatnonzero(is_gappy)],
         )
+
+    def _most_kept(self) -> int | None:
+        return getattr(self, "top_k", None)
 
     def _competing(self, candidates: Candidates) -> Candidates:
         return candidates

@@ -33,6 +33,8 @@ class Ranking:
         The columns of `Selection.path`.
     stand_ins : dict, optional
         By kept feature's name, the dropped ones that are nearly the same.
+    together : list of lists of str, optional
+        Features that the method found to belong together, which stay or go as one.
 
     Examples
     --------
@@ -51,6 +53,7 @@ class Ranking:
     note: str = ""
     steps: dict[str, list[Any]] = field(default_factory=dict)
     stand_ins: dict[str, list[str]] = field(default_factory=dict)
+    together: list[list[str]] = field(default_factory=list)
 
 
 def best_first(scores: np.ndarray) -> np.ndarray:

@@ -62,6 +62,10 @@ class RelevanceSelector(TableSelector):
     def _mode(self) -> str:
         return aggregation_mode(self.relevance_aggregation_mode, "relevance_aggregation_mode")
 
+    def _most_kept(self) -> int | None:
+        has_limit = any(limit is not None for limit in (self.top_k, self.threshold, self.fdr))
+        return self.top_k if has_limit else TOP_K
+
     def rank(self, candidates: Candidates) -> Ranking:
         relevance = self._relevance(candidates)
         scores = relevance.aggregate(self._mode())
@@ -76,7 +80,7 @@ class RelevanceSelector(TableSelector):
             q = assess(candidates).q
             reasons |= {at: f"not significant (q = {q[at]:.2g})" for at in np.flatnonzero(q > self.fdr).tolist()}
             untested = set(np.flatnonzero(np.isnan(q)).tolist())
-        top_k = TOP_K if (self.top_k, self.threshold, self.fdr) == (None, None, None) else self.top_k
+        top_k = self._most_kept()
         order = all_but(best_first(scores), reasons)[:top_k]
         reasons |= dict.fromkeys(untested.intersection(order.tolist()), "not tested, so kept")
         return Ranking(order, scores, relevance.unit, f"not in the top {top_k}", reasons, relevance)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -12,13 +12,23 @@ from tsselect._utils.threads import thread_map
 from tsselect.models.design import Design
 from tsselect.models.validation import Predictor, TrainTest, is_clearly_better, permutation_losses, standard_error
 from tsselect.relevance.candidates import Candidates
-from tsselect.selectors.elimination import shrinking_sizes
 from tsselect.selectors.ranking import best_first
 from tsselect.selectors.validated import with_forced
 
 _USUAL_SHARE = 0.25  # the most that is kept unless more is clearly better: the curve is too noisy to follow further
 _MARGIN = 0.02  # of the error; a smaller difference is never clear, however steady
 _CLEAR = 2.0  # standard errors
+
+
+@dataclass
+class Choice:
+    """Among groups of features."""
+
+    worth: np.ndarray  # of each group
+    groups: np.ndarray  # those to keep, best first
+    note: str
+    steps: dict[str, list] = field(default_factory=dict)  # the validation curve
+    like_noise: list[int] = field(default_factory=list)  # the groups that gained no more than noise
 
 
 @dataclass
@@ -33,19 +43,13 @@ class SubsetTrial:
     seed: int
     bar: tqdm
 
-    def run(
-        self, gains: np.ndarray, beats_noise: np.ndarray, needs_proof: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, str, dict[str, list]]:
-        """Each group's worth, the groups to keep, a note and the validation curve.
-
-        A group that `needs_proof` could owe its gain to chance, so it must also clearly help on later data.
-        """
-        count, top_k, numbers = len(self.groups), self.top_k, range(len(self.folds))
-        usual, threads = math.ceil(_USUAL_SHARE * count), self.candidates.blocks.threads
-        is_capped = top_k is not None and 2 * top_k < count
-        finalists = best_first(gains)[
-            : min(beats_noise.sum(), max(2, 2 * top_k if top_k and is_capped else count // 2))
-        ]
+    def run(self, gains: np.ndarray, beats_noise: np.ndarray, needs_proof: np.ndarray) -> Choice:
+        """A group that `needs_proof` could owe its gain to chance, so it must also clearly help on later data."""
+        count, numbers, threads = len(self.groups), range(len(self.folds)), self.candidates.blocks.threads
+        is_capped, most_finalists = False, count // 2
+        if self.top_k is not None and 2 * self.top_k < count:
+            is_capped, most_finalists = True, 2 * self.top_k
+        finalists = best_first(gains)[: min(beats_noise.sum(), max(2, most_finalists))]
         fits = thread_map(partial(self._fit, finalists), numbers, threads)
         first_errors = np.array([_error_of(model, fold) for model, fold, _ in fits])
         rises = np.zeros((len(fits), count))
@@ -55,17 +59,17 @@ class SubsetTrial:
         worth = (helps / (helps.mean(axis=0).sum() or 1) + gains) / 2
         is_finalist = np.isin(np.arange(count), finalists)
         is_supported = is_finalist & (~needs_proof | (rises.mean(axis=0) > _CLEAR * standard_error(rises)))
-        is_supported = is_supported if is_supported.any() else gains == gains.max()
+        if not is_supported.any():
+            is_supported = gains == gains.max()
         if is_capped:
             order = best_first(worth.mean(axis=0))
             note = f"Ranked on {len(self.folds)} later blocks of time."
-            return worth.mean(axis=0), order[is_supported[order]], note, {}
+            return Choice(worth.mean(axis=0), order[is_supported[order]], note)
 
         # In order of preference: each is taken unless another is clearly better.
-        sizes = dict.fromkeys(
-            [min(usual, is_supported.sum()), *shrinking_sizes(min(usual, is_supported.sum()), 1, 0.5)[1:2]]
-        )
-        sets = [(is_supported, size) for size in [*sizes, is_supported.sum()]]
+        usual = min(math.ceil(_USUAL_SHARE * count), is_supported.sum())
+        fewer = math.ceil(usual / 2)
+        sets = [(is_supported, size) for size in (usual, fewer, is_supported.sum())]
         sets += [(is_finalist, len(finalists)), (np.ones(count, dtype=bool), count)]
         ranked = [best_first(np.where(allowed, worth.mean(axis=0), -1))[:size] for allowed, size in sets]
         errors = {frozenset(finalists.tolist()): first_errors}
@@ -89,14 +93,16 @@ class SubsetTrial:
             "error": [float(by_width[width].mean()) for width in widths],
             "standard_error": [float(standard_error(by_width[width] - tried[-1])) for width in widths],
         }
-        return worth.mean(axis=0), ranked[at], self._note(tried[at], tried[-1], is_useful), steps
+        return Choice(worth.mean(axis=0), ranked[at], self._note(tried[at], tried[-1], is_useful), steps)
 
     def _note(self, errors: np.ndarray, with_all: np.ndarray, is_useful: bool) -> str:
         if errors is with_all:
             return "Validation on later data does not support dropping features."
         change = errors.mean() / with_all.mean() - 1
         note = f"On {len(self.folds)} later blocks of time, the error changed by {change:+.1%} against all features."
-        return note + " No set of features beat a constant there." * (not is_useful)
+        if not is_useful:
+            note += " No set of features beat a constant there."
+        return note
 
     def _fit(self, chosen: np.ndarray, number: int) -> tuple[Predictor, TrainTest, np.ndarray]:
         own = np.array(sorted(member for at in chosen for member in self.groups[at]), dtype=int)
