@@ -31,12 +31,23 @@ def planted(frame, horizon):
         "season mean": (y.groupby([frame.segment, by_segment.cumcount() % 7]).transform("mean"), None),
         "month mean": (y.groupby(frame.timestamp.dt.month).transform("mean"), None),
     }
+    if frame.segment.nunique() > 1:
+        total = y.groupby(frame.timestamp).transform("sum")
+        leaks |= {"share": (y / total, horizon), "total of all": (total, horizon)}
+    cycle = by_segment.cumcount() // 6
+    leaks |= {
+        "period total": (y.groupby([frame.segment, cycle]).transform("sum"), horizon + 5),
+        "total to date": (y.groupby([frame.segment, cycle]).cumsum(), horizon),
+        "band": (by_segment.transform(lambda own: pd.qcut(own, 4, labels=False, duplicates="drop")), horizon),
+    }
     honest = {f"lag {lag}": by_segment.shift(lag) for lag in (horizon, horizon + 1, 2 * horizon, horizon + 40)}
     honest |= {
         f"{name} {size}": window(name, size, horizon)
         for name in ("mean", "std", "max", "median")
         for size in (3, 17, 28)
     }
+    honest["old total to date"] = leaks["total to date"][0].groupby(frame.segment).shift(horizon)
+    honest["old period total"] = leaks["period total"][0].groupby(frame.segment).shift(horizon + 5)
     honest |= {"change": by_segment.shift(horizon).diff(), "noise": noise}
     honest |= {"clock": frame.timestamp.dt.day_of_year, "weekday": frame.timestamp.dt.day_of_week}
     return leaks, honest | {

@@ -5,6 +5,7 @@ from planted import planted
 from series import shops
 
 import tsselect as ts
+from tsselect.files.samples import flights
 
 
 @pytest.mark.parametrize(("segments", "days"), [(1, 400), (12, 120)])
@@ -79,3 +80,55 @@ def test_a_pipelines_leaks_are_proved():
 def test_a_strong_event_in_a_short_history_is_no_function_of_the_target(days):
     x, y = (part.groupby("segment").tail(days) for part in ts.make_sales(return_X_y=True))
     assert not (ts.find_leaks(x, y, horizon=7).kind == "function of the target").any()
+
+
+def test_calendar_totals_and_rounded_shares_leak():
+    frame = shops(4, 200)
+    y = frame.set_index(["segment", "timestamp"]).target.round()
+    days = y.index.get_level_values("timestamp")
+    weeks, months = (y.groupby(["segment", days.to_period(unit)]) for unit in "WM")
+    x = pd.DataFrame(
+        {
+            "week": 2.5 * weeks.transform("sum"),
+            "month": months.transform("sum"),
+            "until yesterday": months.cumsum() - y,
+            "stock": 10**5 - weeks.cumsum(),
+            "percent": (100 * y / y.groupby("timestamp").transform("sum")).round(1),
+        }
+    )
+    found = ts.find_leaks(x, y, horizon=7)
+    assert found["shift"].to_dict() == {"week": 13, "month": 37, "until yesterday": 6, "stock": 7, "percent": 7}
+    assert set(found.kind) == {"total"}
+
+
+@pytest.mark.parametrize(("segments", "days", "bands"), [(5, 300, 5), (30, 40, 3), (1, 200, 4)])
+def test_bands_that_all_segments_share_leak_but_a_label_of_each_segment_does_not(segments, days, bands):
+    random = np.random.default_rng(0)
+    index = pd.MultiIndex.from_product([range(segments), pd.date_range("2024", periods=days)])
+    y = pd.Series(random.normal(size=(segments, days)).cumsum(axis=1).ravel() + random.normal(0, 4, len(index)), index)
+    labels = list("edcba")[:bands]
+    x = pd.DataFrame({"ordered": pd.qcut(y, bands, labels), "text": pd.qcut(y, bands, labels).astype(str)})
+    assert ts.find_leaks(x, y, horizon=1).leaks.all()
+    size = index.get_level_values(0) % 3
+    assert not ts.find_leaks(pd.DataFrame({"size": size.astype(str)}, index), y + 30 * size, horizon=1).leaks.any()
+
+
+def test_a_schedule_that_is_mostly_kept_is_no_encoding_but_a_median_is():
+    frame = flights().set_index(["segment", "timestamp"])
+    y = frame.pop("target")
+    frame["usual"] = y.groupby(["segment", y.index.get_level_values("timestamp").day_of_week]).transform("median")
+    found = ts.find_leaks(frame, y, horizon=14)
+    assert "median" in found.explanation["usual"]
+    assert found.kind["scheduled"] in ("", "same-time proxy")
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5, 3])
+def test_honest_features_of_rare_sales_are_no_totals(rate):
+    random = np.random.default_rng(0)
+    index = pd.MultiIndex.from_product([range(5), pd.date_range("2024", periods=300)])
+    y = pd.Series(random.poisson(rate, len(index)), index, dtype=float)
+    old = y.groupby(level=0).shift(7)
+    days = index.get_level_values(1)
+    x = pd.DataFrame({"day": days.day, "month": days.month, "sold so far": old.groupby(level=0).cumsum()}, index)
+    x["window"] = old.groupby(level=0).transform(lambda own: own.rolling(28).sum())
+    assert not ts.find_leaks(x, y, horizon=7).leaks.any()

@@ -69,9 +69,10 @@ def test_days_without_a_row_are_asked_about():
     with pytest.raises(ValueError, match="--absent zero"):
         read(frame)
     assert len(read(frame, absent="gap")) == len(read(frame.assign(target=frame.target - 1))) == 19
-    found = read(frame, absent="zero")
+    with pytest.warns(ts.TSSelectWarning, match="'price'.*drawn"):
+        found = read(frame, absent="zero")
     assert found.target.tolist() == CLEAN.target.where(CLEAN.index.isin(frame.index), 0).tolist()
-    assert found.price[:5].tolist() == [0, 1, 1, 1, 4]
+    assert found.price[frame.index].tolist() == frame.price.tolist()
 
 
 def test_dashes_thousands_and_totals():

@@ -25,7 +25,20 @@ def check_writable(path: Path) -> None:
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
-    check_writable(path := Path(path))
+    path = Path(path)
+    check_writable(path)
+    try:
+        with _drafting(path) as draft:
+            yield draft
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # it names the draft, or no file at all
+        reason = os.strerror(error.errno) if error.errno else str(error)
+        raise OSError(error.errno, f"Cannot write {path}: {reason}.") from error
+
+
+@contextmanager
+def _drafting(path: Path) -> Iterator[Path]:
     is_stream = _is_stream(path)
     if not is_stream:
         path.resolve().parent.mkdir(parents=True, exist_ok=True)

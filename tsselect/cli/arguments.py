@@ -156,17 +156,16 @@ def _add_select(parser: Any) -> None:
 def _add_reading(parser: Any) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="CSV (also .gz, .bz2, .xz, .zip), Parquet or xlsx")
     add = parser.add_argument_group("reading the file").add_argument
-    add(
-        "--timestamp", **_many("default: timestamp or ds, or the only dates; or parts, such as year and week", "COLUMN")
-    )
+    add("--timestamp", **_many("default: timestamp or ds, or the only dates; or parts, as year and week", "COLUMN"))
     add("--segment", **_many("default: segment or unique_id, if there is one", "COLUMN"))
-    add("--target", metavar="COLUMN", help="default: target or y")
-    add("--wide", action="store_true", help="each series has a column, or a row, of its own")
+    add("--target", metavar="COLUMN", help="default: target or y, or the only numbers")
+    add("--wide", action="store_true", help="each series, or each period, has a column of its own")
     add("--absent", choices=["zero", "gap"], help="what a date without a row means")
     add("--ignore", **_many("leave out", "COLUMN"))
     add("--categorical", **_many("holds labels, not numbers", "COLUMN"))
-    add("--missing", **_many("means a missing value", "WORD"))
+    add("--missing", **_many("means a missing value; a word, or a number as in --missing=-999", "WORD"))
     add("--zero", **_many("means zero, as in --zero=-", "WORD"))
+    add("--real", **_many("is a real value, though it looks like a code for a missing one", "NUMBER"))
     add("--encoding", default="utf-8", help="default: utf-8")
     add("--sheet", metavar="NAME", help="of an xlsx file")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")

@@ -7,10 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from tsselect._utils.names import require_names
 from tsselect.cli.leaks import Leaks
-from tsselect.cli.shared import build_selector, draw_to_files, print_json, print_lines, read_options, split_names, tell
-from tsselect.files.keys import key_columns, require_roles
+from tsselect.cli.shared import (
+    build_selector,
+    draw_to_files,
+    named_columns,
+    print_json,
+    print_lines,
+    read_options,
+    tell,
+)
+from tsselect.files.keys import all_parts, key_columns, lacking
 from tsselect.files.parquet import is_parquet, open_parquet, pieces_of, read_piece
 from tsselect.files.reading import read_file
 from tsselect.files.saving import check_outputs, save_table
@@ -26,26 +33,10 @@ def run(arguments: Namespace) -> None:
     if arguments.top_k is not None and not hasattr(selector, "top_k"):
         raise ValueError(f"--method {arguments.method} chooses how many features to keep; leave out --top-k.")
     leaks: list[dict[str, Any]] = []
-    sentences: list[str] = []
     if arguments.scheduler:
         selection = _on_cluster(selector, arguments)
     else:
-        if arguments.file.is_file() and arguments.file.stat().st_size > _LARGE_FILE_BYTES:
-            tell(f"Reading {arguments.file} ...")
-        table = read_file(arguments.file, read_options(arguments))
-        frame, parts = table.frame, [name for names in table.parts.values() for name in names]
-        others = [name for name in frame if name not in (*parts, *table.keys.names)]
-        vouched, frame = split_names(arguments.known_future, others), _only(frame, [*table.keys.names, *others])
-        require_names(vouched, others, "--known-future")
-        found = Leaks(frame, table.keys, arguments.horizon or 1, others, vouched)
-        leaks, sentences = found.records, found.sentences
-        selection = _fit(selector, _only(frame, [name for name in frame if name not in found.left_out]), table.keys)
-        selection.reasons |= dict.fromkeys(found.left_out, "leak: a function of the target")
-        if arguments.output:
-            reduced = _only(table.frame, [name for name in table.frame if name in (*parts, *selection.kept)])
-            if table.zoned_times is not None and arguments.absent != "zero":
-                reduced[table.keys.time] = table.zoned_times
-            save_table(reduced, arguments.output)
+        selection, leaks = _in_memory(selector, arguments)
     document = selection.to_json(arguments.save)
     if arguments.report:
         draw_to_files()
@@ -53,8 +44,30 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print_json({"leaks": leaks} | json.loads(document))
     else:
-        print_lines(sentences)
-        print(terminal_table(selection.to_frame()) + (f"\n\n{selection.note}" if selection.note else ""))
+        print_lines([leak["explanation"] for leak in leaks])
+        print(terminal_table(selection.to_frame()))
+        if selection.note:
+            print(f"\n{selection.note}")
+
+
+def _in_memory(selector: Any, arguments: Namespace) -> tuple[Any, list[dict[str, Any]]]:
+    """The selection and the leaks. The reduced table is written here, if it is asked for."""
+    if arguments.file.is_file() and arguments.file.stat().st_size > _LARGE_FILE_BYTES:
+        tell(f"Reading {arguments.file} ...")
+    table = read_file(arguments.file, read_options(arguments))
+    parts = all_parts(table.parts)
+    others = [name for name in table.frame if name not in (*parts, *table.keys.names)]
+    vouched = named_columns(arguments.known_future, others, "--known-future")
+    frame = _only(table.frame, [*table.keys.names, *others])
+    leaks = Leaks(frame, table.keys, arguments.horizon or 1, others, vouched, table.is_added)
+    selection = _fit(selector, _only(frame, [name for name in frame if name not in leaks.left_out]), table.keys)
+    selection.reasons |= dict.fromkeys(leaks.left_out, "leak: a function of the target")
+    if arguments.output:
+        reduced = _only(table.frame, [name for name in table.frame if name in (*parts, *selection.kept)])
+        if table.zoned_times is not None and table.is_added is None:
+            reduced[table.keys.time] = table.zoned_times
+        save_table(reduced, arguments.output)
+    return selection, leaks.records
 
 
 def _only(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
@@ -79,9 +92,12 @@ def _on_cluster(selector: Any, arguments: Namespace) -> Any:
         from distributed import Client
     except ImportError as error:
         raise ImportError("--scheduler needs Dask. Install tsselect with its dask extra, tsselect[dask].") from error
-    options, data = read_options(arguments), open_parquet(arguments.file.resolve())
+    data = open_parquet(arguments.file.resolve())
+    options = read_options(arguments).spelt_as(data.schema.names)
     parts = key_columns(data.schema.names, options)
-    require_roles(parts, ("target", "segment"), data.schema.names, False)
+    for role in ("target", "segment"):
+        if not parts[role]:
+            raise ValueError(lacking(role, data.schema.names))
     if max(map(len, parts.values())) > 1 or options.wide:
         raise ValueError("With --scheduler, the data must be long, with one column for each key.")
     names = [name for name in data.schema.names if name not in options.ignore]

@@ -13,12 +13,13 @@ import pandas as pd
 import tsselect
 from tsselect._utils.writing import replacing
 from tsselect.cli.arguments import METHODS
-from tsselect.files.options import ReadOptions
+from tsselect.files.options import ReadOptions, matching, own_spelling
 from tsselect.report.text import printable
 
 
 def read_options(arguments: Namespace) -> ReadOptions:
-    return ReadOptions(**{field.name: getattr(arguments, field.name) for field in fields(ReadOptions)})
+    names = {field.name for field in fields(ReadOptions)}
+    return ReadOptions(**{name: value for name, value in vars(arguments).items() if name in names})
 
 
 def build_selector(method: str, **wanted: Any) -> Any:
@@ -30,11 +31,21 @@ def build_selector(method: str, **wanted: Any) -> Any:
 
 def split_names(items: Sequence[str], whole: Collection[str] = ()) -> list[str]:
     """From a repeated option whose values may also be lists with commas, unless they are `whole` names."""
-    return [part.strip() for item in items for part in ([item] if item in whole else item.split(","))]
+    names = []
+    for item in items:
+        names += [item] if matching(item, whole) else [part.strip() for part in item.split(",")]
+    return names
+
+
+def named_columns(items: Sequence[str], columns: Collection[str], option: str) -> list[str]:
+    """The columns that a repeated option names, in any letter case."""
+    return own_spelling(split_names(items, columns), columns, option)
 
 
 def records(table: pd.DataFrame, index: bool = True) -> list[dict[str, Any]]:
-    table = table.reset_index() if index else table
+    table = table.reset_index() if index else table.copy(deep=False)
+    for name in table.select_dtypes("datetimetz"):  # pandas would write UTC, in which a local day starts on another
+        table[name] = table[name].map(lambda time: time.isoformat(timespec="milliseconds"), na_action="ignore")
     return json.loads(table.to_json(orient="records", double_precision=15, date_format="iso"))
 
 

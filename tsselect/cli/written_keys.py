@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tsselect.cli.series import SeriesFile
-from tsselect.files.dates import parts_of_times, with_written_zone
+from tsselect.files.dates import with_written_zone
 
 
 def with_own_keys(forecast: pd.DataFrame, series: SeriesFile) -> pd.DataFrame:
@@ -13,8 +13,8 @@ def with_own_keys(forecast: pd.DataFrame, series: SeriesFile) -> pd.DataFrame:
     columns = dict(forecast.reset_index(drop=True).items())
     if time in columns and table.zoned_times is not None:
         columns[time] = with_written_zone(columns[time], table.zoned_times)
-    if time in columns and len(table.parts["timestamp"]) > 1:
-        columns.update(parts_of_times(columns.pop(time), table.parts["timestamp"]).items())
+    if time in columns and table.time_parts is not None:
+        columns.update(table.time_parts.write(columns.pop(time)).items())
     if segment in columns and len(table.parts["segment"]) > 1:
         parts = table.frame.set_index(segment)[table.parts["segment"]]
         columns.update(parts.loc[columns.pop(segment)].reset_index(drop=True).items())

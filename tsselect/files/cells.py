@@ -1,4 +1,4 @@
-"""A CSV file or a sheet as columns of text, with the line that each row came from."""
+"""A table as columns of text, with the line that each row came from, and how a CSV file becomes one."""
 
 import codecs
 import csv
@@ -6,24 +6,23 @@ import io
 import lzma
 import re
 import zipfile
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from tsselect.files.doubts import Doubt
+from tsselect.files.headers import HEAD_ROWS, find_header, is_value
 from tsselect.files.options import MAX_TEXT_BYTES, ReadOptions
 
 _DELIMITERS = ",;\t|"
-_HEAD_LINES = 30
 _HEAD_BYTES = 2**22
-_VALUE = re.compile(r"[-+]?[\d.,]*\d|\d+[-/.]\d+[-/.]\d.*")
+_PACKED_BESIDE_DATA = re.compile(r"^__MACOSX|metadata|readme", re.IGNORECASE)
 
 
 @dataclass
@@ -32,88 +31,88 @@ class Cells:
     columns: list[pa.Array]
     lines: np.ndarray
     delimiter: str = ","
+    typed: dict[int, np.ndarray] = field(default_factory=dict)  # by column, the cells that a sheet holds as numbers
 
 
 def read_csv(path: Path, options: ReadOptions) -> Cells:
-    lines = _head(path, options.encoding)
+    comments, lines = _head(path, options.encoding)
     splits = {mark: _records(lines, mark) for mark in _DELIMITERS}
-    headers = {mark: _find_header([row for row, _ in rows], options) for mark, rows in splits.items()}
-    delimiter = max(headers, key=lambda mark: headers[mark][1])
-    names, skipped = splits[delimiter][headers[delimiter][0]]
+    headers = {mark: find_header([row for row, _ in rows], options) for mark, rows in splits.items()}
+    delimiter = max(headers, key=lambda mark: (headers[mark].keys, headers[mark].width))
+    header = headers[delimiter]
+    names, skipped = splits[delimiter][header.row]
+    if header.is_absent:
+        names = [""] * len(names)
+        skipped -= 1
     if len(lines) == skipped:
         raise ValueError("There are no rows below the header.")
-    blank_lines: list[int] = []
-    uneven: list[Any] = []
-
-    def on_uneven(row: Any) -> str:
-        if row.text.strip(f" \t{delimiter}"):
-            uneven.append(row)
-            return "error"
-        blank_lines.append(row.number)
-        return "skip"
-
-    keys = [str(position) for position in range(len(names))]
-    reading = {"column_names": keys, "skip_rows": skipped, "encoding": options.encoding, "block_size": 2**23}
+    skipped += comments
+    uneven = _UnevenRows(delimiter)
     try:
-        with _open(path) as stream:
-            table = arrow_csv.read_csv(
-                _Bounded(stream),
-                arrow_csv.ReadOptions(use_threads=False, **reading),  # threads lose line numbers
-                arrow_csv.ParseOptions(
-                    delimiter=delimiter,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=on_uneven,
-                ),
-                arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
-            )
+        columns = _read_columns(path, options.encoding, len(names), skipped, uneven)
     except (pa.ArrowInvalid, UnicodeError) as error:
-        if uneven:
-            raise ValueError(
-                f"Line {uneven[0].number} has {uneven[0].actual_columns} fields, but the header has {len(names)}: "
-                f"{uneven[0].text[:60]!r}. Remove the line, or put quotes around values that contain {delimiter!r}."
-            ) from error
+        if uneven.broken is not None:
+            raise _wrong_width(uneven.broken, len(names), delimiter) from error
         if isinstance(error, UnicodeError) or "UTF8" in str(error):
             line = re.search(r"Row #(\d+)", str(error))
-            raise ValueError(f"{f'Line {line[1]}' if line else 'A line'} {_not_in(options.encoding)}") from error
+            raise _wrong_encoding(f"Line {line[1]}" if line else "A line", options.encoding) from error
         raise
-    numbers = np.setdiff1d(skipped + np.arange(1, len(table) + len(blank_lines) + 1), blank_lines, assume_unique=True)
-    columns = table.columns
-    del table
-    return _tidy(names, columns, numbers, delimiter)
+    numbers = skipped + np.arange(1, len(columns[0]) + len(uneven.skipped) + 1)
+    numbers = np.setdiff1d(numbers, uneven.skipped, assume_unique=True)
+    if uneven.footnote is not None:
+        below = np.flatnonzero(numbers > uneven.footnote.number)
+        if any(column.take(below).to_pandas().str.strip().any() for column in columns[1:]):
+            raise _wrong_width(uneven.footnote, len(names), delimiter)
+    return Cells(names, columns, numbers, delimiter)
 
 
-def read_sheet(path: Path, options: ReadOptions) -> Cells:
-    """The named sheet; otherwise the one whose header has the most of the expected columns."""
-    from python_calamine import CalamineWorkbook
-
-    with zipfile.ZipFile(path) as archive:
-        _check_size(4 * sum(member.file_size for member in archive.infolist()))  # a cell costs more as an object
-    book = CalamineWorkbook.from_path(str(path))
-    if options.sheet is not None and options.sheet not in book.sheet_names:
-        raise ValueError(f"--sheet names {options.sheet!r}, but the sheets are {book.sheet_names}.")
-    names = [options.sheet] if options.sheet else book.sheet_names
-    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-    headers = {
-        name: _find_header([list(map(_text, row)) for row in sheet.to_python(False, _HEAD_LINES)], options)
-        for name, sheet in sheets.items()
-        if sheet.height
-    }
-    if not headers:
-        raise ValueError("The file is empty.")
-    best, *others = sorted(headers, key=lambda name: -headers[name][1][0])
-    if others and headers[others[0]][1][0] == headers[best][1][0]:
-        raise ValueError(f"Sheets {best!r} and {others[0]!r} could both hold the data. Choose one with --sheet.")
-    at = headers[best][0]
-    header, *rows = sheets[best].to_python(skip_empty_area=False)[at:]
-    columns = [
-        pa.chunked_array([[_text(row[position]) for row in rows]], pa.string()) for position in range(len(header))
-    ]
-    return _tidy(list(map(_text, header)), columns, np.arange(len(rows)) + at + 2, ",")
+def _read_columns(path: Path, encoding: str, count: int, skipped: int, uneven: "_UnevenRows") -> list[pa.Array]:
+    keys = [str(position) for position in range(count)]
+    # Threads would lose the line numbers.
+    reading = arrow_csv.ReadOptions(
+        use_threads=False, column_names=keys, skip_rows=skipped, encoding=encoding, block_size=2**23
+    )
+    parsing = arrow_csv.ParseOptions(
+        delimiter=uneven.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=uneven
+    )
+    as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()))
+    with _open(path) as stream:
+        return arrow_csv.read_csv(_Bounded(stream), reading, parsing, as_text).columns
 
 
-def _text(cell: Any) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+class _UnevenRows:
+    """Rows of another width than the header's. Blank ones, comments and footnotes are skipped."""
+
+    def __init__(self, delimiter: str):
+        self.delimiter = delimiter
+        self.skipped: list[int] = []
+        self.footnote: Any = None  # the first, which no row of the table may follow
+        self.broken: Any = None
+
+    def __call__(self, row: Any) -> str:
+        text = row.text.strip(f" \t{self.delimiter}")
+        if text and not text.startswith("#"):
+            fields = next(csv.reader([text], delimiter=self.delimiter))
+            if any(map(is_value, fields)):
+                self.broken = row
+                return "error"
+            self.footnote = self.footnote or row
+        self.skipped.append(row.number)
+        return "skip"
+
+
+def _wrong_width(row: Any, width: int, delimiter: str) -> ValueError:
+    return ValueError(
+        f"Line {row.number} has {row.actual_columns} fields, but the header has {width}: {row.text[:60]!r}. "
+        f"Remove the line, or put quotes around values that contain {delimiter!r}."
+    )
+
+
+def _wrong_encoding(line: str, encoding: str, is_wide: bool = False) -> Doubt:
+    return Doubt(
+        f"{line} is not {encoding} text. Name the encoding, such as --encoding cp1252 or --encoding utf-16.",
+        encoding="utf-16" if is_wide else "cp1252",
+    )
 
 
 def _check_size(size: int) -> None:
@@ -124,14 +123,17 @@ def _check_size(size: int) -> None:
 
 
 def _open(path: Path) -> IO[bytes]:
-    if path.suffix.lower() == ".xz":
+    ending = path.suffix.lower()
+    if ending == ".xz":
         return lzma.open(path)
-    if path.suffix.lower() != ".zip":
-        return pa.input_stream(str(path), compression="detect")
+    if ending != ".zip":
+        codec = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}.get(ending)
+        return pa.input_stream(str(path), compression=codec)
     with zipfile.ZipFile(path) as archive:
-        members = [item for item in archive.infolist() if not (item.is_dir() or item.filename.startswith("__MACOSX"))]
+        members = [item for item in archive.infolist() if not item.is_dir()]
+        members = [item for item in members if not _PACKED_BESIDE_DATA.search(item.filename)] or members
         if len(members) != 1:
-            raise ValueError(f"The archive must hold one file, not {len(members)}.")
+            raise ValueError(f"The archive must hold one file, not {len(members)}. Unpack the one to read.")
         _check_size(members[0].file_size)
         return archive.open(members[0])
 
@@ -140,7 +142,8 @@ class _Bounded(io.RawIOBase):
     """A compressed file does not say how much it holds."""
 
     def __init__(self, stream: IO[bytes]):
-        self.stream, self.size = stream, 0
+        self.stream = stream
+        self.size = 0
 
     def readable(self) -> bool:
         return True
@@ -152,54 +155,32 @@ class _Bounded(io.RawIOBase):
         return data
 
 
-def _not_in(encoding: str) -> str:
-    return f"is not {encoding} text. Name the encoding, such as --encoding cp1252 or --encoding utf-16."
-
-
-def _head(path: Path, encoding: str) -> list[str]:
+def _head(path: Path, encoding: str) -> tuple[int, list[str]]:
+    """The number of comment lines at the top, and the lines after them. The last comment may be the header."""
     _check_size(path.stat().st_size)
     with _open(path) as stream:
         data = stream.read(_HEAD_BYTES)
+    is_wide = b"\0" in data[:100]
     try:
         text = codecs.getincrementaldecoder(encoding)().decode(data).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        raise ValueError(f"Line {len(data[: error.start + 1].splitlines())} {_not_in(encoding)}") from error
-    if "\0" in text[:1000]:
-        raise ValueError(f"Line 1 {_not_in(encoding)}")
+        raise _wrong_encoding(f"Line {len(data[: error.start + 1].splitlines())}", encoding, is_wide) from error
+    if "\0" in text.partition("\n")[0]:
+        raise _wrong_encoding("Line 1", encoding, is_wide)
     if not text or text.isspace():
         raise ValueError("The file is empty.")
-    return list(islice(io.StringIO(text, newline=""), 4 * _HEAD_LINES))
+    comments = 0
+    for number, line in enumerate(io.StringIO(text, newline="")):
+        if line.startswith(("#", '"#')) and not re.match(r"#\d+[,;\t|]", line):  # #12 is an order's number
+            comments = number
+        elif line.strip():
+            break
+    return comments, list(islice(io.StringIO(text, newline=""), comments, comments + 4 * HEAD_ROWS))
 
 
 def _records(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
     """The first rows, each with the line that it ends on: a quoted cell may span several."""
     reader = csv.reader(lines, delimiter=delimiter)
     with suppress(csv.Error):
-        return [(row, reader.line_num) for row in islice(reader, _HEAD_LINES)]
+        return [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
     return [([], 0)]
-
-
-def _find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, tuple[int, int]]:
-    """The first row with the most of the expected names and then the most cells, and those two counts."""
-    expected = {name for role in ("timestamp", "segment", "target") for name in options.names_for(role)}
-    cells = [[cell.strip().casefold() for cell in row if cell.strip()] for row in rows]
-    # A row of values is no header for having a cell that says Y.
-    names = [
-        row if sum(map(bool, map(_VALUE.fullmatch, row))) == 0 or at == 0 or len(row) > len(cells[at - 1]) else []
-        for at, row in enumerate(cells)
-    ]
-    scores = [(len(expected.intersection(own)), len(row)) for own, row in zip(names, cells, strict=True)]
-    return scores.index(max(scores)), max(scores)
-
-
-def _tidy(names: list[str], columns: list[pa.Array], lines: np.ndarray, delimiter: str) -> Cells:
-    """Trim the cells, and leave out blank rows."""
-    filled = np.zeros(len(lines), dtype=bool)
-    for at in range(len(columns)):  # in place, so that a large file is never held twice
-        columns[at] = pc.utf8_trim_whitespace(columns[at].combine_chunks())
-        filled |= pc.binary_length(columns[at]).to_numpy() > 0
-    if not filled.any():
-        raise ValueError("There are no rows below the header.")
-    for at in range(0 if filled.all() else len(columns)):
-        columns[at] = columns[at].filter(filled)
-    return Cells([re.sub(r"\s*[\r\n]\s*", " ", name.strip()) for name in names], columns, lines[filled], delimiter)

@@ -8,34 +8,86 @@ from datetime import timezone
 import numpy as np
 import pandas as pd
 
-from tsselect._utils.names import listed
-from tsselect.files.keys import JOIN
+from tsselect.files.doubts import Doubt
 from tsselect.panel.clocks import ZONE, offsets, steadier_clock
 from tsselect.panel.grid import label_text
 
 _YEAR_LAST = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b(.*)$"
-_DATE = (
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d))([ T]\d\d?:.*)?"
-    r"|\d{4}-?[WQ]\d\d?|(19|20)\d\d-(0\d|1[0-2])"
-    r"|(?i:(\d\d?[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ](\d\d?, )?\d{2,4})"
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)"
 )
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d))([ T]\d\d?:.*)?"
+    r"|\d{4}[- ]?[WQM]\d\d?|\d{4}-?[SH][12]|Q[1-4][- /]\d{4}|(1[789]|20)\d\d[-/](0\d|1[0-2])|(0\d|1[0-2])/(19|20)\d\d"
+    rf"|(?i:(\d\d?[- ])?{_MONTH}[- ](\d\d?, )?\d{{2,4}}( \d\d?:.*)?|\d{{4}}[- ]{_MONTH})"
+)
+_YEAR = re.compile(r"(1[6-9]|20)\d\d")
+_CLOCK = re.compile(r"(?i:\d\d?:\d\d(:\d\d)?( ?[ap]m)?( ?- ?\d\d?:\d\d)?)")
+_DOTTED_CLOCK = re.compile(r"[0-2]?\d\.[0-5]\d\.00")
 _ROUNDING = pd.Timedelta(milliseconds=50)
-_UNITS = {
-    "year": "year|yr|jahr",
-    "quarter": "quarter|qtr|^q$",
-    "week": "week|wk|woche|^kw$",
-    "month": "month|^mon|^mo$",
-}
-_UNITS |= {"date": "date|datum", "day": "day|^tag$", "minute": "min", "hour": "hour|^hr$|time|zeit"}
-_ENOUGH = (["date"], ["quarter", "year"], ["week", "year"], ["month", "year"], ["day", "month", "year"])
 _COUNTED_FROM = {"excel": ("D", "1899-12-30"), "unix": ("s", "unix")}
+_PACKED = {"%Y%m%d": r"(19|20)\d\d[01]\d[0-3]\d", "%Y%m": r"(1[89]|20)\d\d(0[1-9]|1[0-2])"}
+# What else a time may be, if it is written so. These are only ever offered.
+_OFFERED = {
+    "%Y%m%d%H%M": r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d",
+    "%Y%m%d%H": r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d",
+    "%G%V": r"(19|20)\d\d[0-5]\d",
+    "unix": r"\d{9,10}(\.\d+)?",
+    "excel": r"[2-6]\d{4}(\.\d+)?",
+    "%b-%y": r"[A-Za-z]{3}-\d\d",
+    "%b %y": r"[A-Za-z]{3} \d\d",
+    "%y-%b": r"\d\d-[A-Za-z]{3}",
+    "steps": r"\d+",
+}
+_LEAST_DATE_NUMBER = 20_000  # smaller whole numbers are steps, or years
+_RESPELT = (
+    (r"^(\d\d?)[-/.](\d{4})$", r"\2-\1"),
+    (r"^(\d{4})[- ]?M(\d\d?)$", r"\1-\2"),
+    (r"^(\d{4})-?[SH]1$", r"\1-01"),
+    (r"^(\d{4})-?[SH]2$", r"\1-07"),
+    (r"^(Q\d)[- /](\d{4})$", r"\2\1"),
+    (r"^(\d{4}) (Q\d)$", r"\1\2"),
+)
+
+
+def is_date(text: str) -> bool:
+    return bool(_DATE.fullmatch(text))
+
+
+def is_year(text: str) -> bool:
+    return bool(_YEAR.fullmatch(text))
+
+
+def is_clock(text: str) -> bool:
+    return bool(_CLOCK.fullmatch(text))
 
 
 def looks_like_dates(column: pd.Series) -> bool:
     if column.dtype.kind != "O":
         return column.dtype.kind == "M"
-    text = column.dropna().astype(str)
-    return bool(len(text := text[text != ""])) and bool(text.str.fullmatch(_DATE).all())
+    return _all_are(is_date, column) and not looks_like_clock(column)
+
+
+def looks_like_years(column: pd.Series) -> bool:
+    return _all_are(is_year, column)
+
+
+def looks_like_clock(column: pd.Series) -> bool:
+    """Times of day. 18.00.00 is one, since no month is 00."""
+    if column.dtype.kind != "O":
+        return False
+    if _all_are(_DOTTED_CLOCK.fullmatch, column):
+        return any(".00." in text for text in _texts(column))
+    return _all_are(is_clock, column)
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return [text for text in map(label_text, column.dropna().unique()) if text]
+
+
+def _all_are(test: Callable[[str], object], column: pd.Series) -> bool:
+    texts = _texts(column)
+    return bool(texts) and all(map(test, texts))
 
 
 def parse_times(column: pd.Series, date_format: str | None) -> pd.Index:
@@ -49,84 +101,30 @@ def parse_times(column: pd.Series, date_format: str | None) -> pd.Index:
     def place(at: int) -> str:
         return f"Line {column.index[np.argmax(codes == at)]}, column {column.name!r}: {values[at]!r}"
 
-    numbers, clock = pd.to_numeric(values, errors="coerce"), values.str.replace(ZONE, "", regex=True)
+    numbers = pd.to_numeric(values, errors="coerce")
+    local = values.str.replace(ZONE, "", regex=True)
     if date_format in _COUNTED_FROM:
         unit, origin = _COUNTED_FROM[date_format]
         times = pd.to_datetime(numbers, unit=unit, origin=origin, errors="coerce").dt.round("s")
-    elif date_format not in (None, "steps", "day-first", "month-first"):
-        times = _from_pattern(clock, re.sub(r" ?(%z|%Z|Z)$", "", str(date_format)))
-    elif date_format == "steps" or numbers.notna().mean() > 0.5:
-        times = _from_numbers(values, numbers, place, date_format == "steps")
+    elif date_format == "steps":
+        times = numbers.where(numbers % 1 == 0)
+    elif date_format not in (None, "day-first", "month-first"):
+        times = _from_pattern(local, re.sub(r" ?(%z|%Z|Z)$", "", str(date_format)))
+    elif numbers.notna().mean() > 0.5:
+        times = _from_numbers(values, numbers, place)
     else:
-        times = _from_words(_year_first(clock, place, date_format))
+        times = _from_words(_year_first(local, place, date_format))
     if times.isna().any():
-        raise ValueError(
+        raise _needing_format(
             f"{place(int(times.isna().argmax()))} is not a date. "
-            "Correct it, remove the line if it holds totals, or give a pattern such as --date-format %d.%m.%Y."
+            "Correct it, remove the line if it holds totals, or give a pattern such as --date-format %d.%m.%Y.",
+            values,
         )
+    if times.dtype.kind != "M":
+        return pd.Index(times.astype(np.int64))[codes]
     if has_zones(values):
         times = steadier_clock(times, times - offsets(values))
-    if (
-        times.dtype.kind == "M"
-        and (abs(times - times.dt.round("s")) <= _ROUNDING).all()
-        and times.dt.round("s").dt.second.max() == 0
-    ):
-        times = times.dt.round("s")  # a spreadsheet that adds 1/24 to a day drifts by milliseconds
-    return pd.Index(times if times.dtype.kind == "M" else times.astype(np.int64))[codes]
-
-
-def times_from_parts(parts: pd.DataFrame, date_format: str | None) -> pd.Index:
-    """From a year with a quarter, month or ISO week, and so on down; or from a date and a time of day."""
-    codes, distinct = pd.MultiIndex.from_frame(parts.astype(str)).factorize()
-    units, columns = (
-        _units(list(parts)),
-        [pd.Series(level).str.replace(r"\.0$", "", regex=True) for level in zip(*distinct, strict=True)],
-    )
-    found, first_rows = dict(zip(units, columns, strict=True)), parts.index[np.unique(codes, return_index=True)[1]]
-
-    def digits(unit: str) -> pd.Series:
-        return found[unit].str.replace(r"^[A-Za-z]+ ?(?=\d)", "", regex=True).str.zfill(2)
-
-    if "year" not in found:
-        text = found["date"]
-    elif "week" in found or "quarter" in found:
-        text = found["year"] + ("-W" + digits("week") if "week" in found else "Q" + digits("quarter").str[-1])
-    else:
-        named = pd.to_datetime(found["month"].str[:3], format="%b", errors="coerce").dt.strftime("%m")
-        text = found["year"] + "-" + named.fillna(digits("month")) + "-" + (digits("day") if "day" in found else "01")
-    times = parse_times(text.set_axis(first_rows).rename(JOIN.join(parts)), None if "year" in found else date_format)
-    for unit in ("hour", "minute"):
-        if unit in found:
-            clock = found[unit].where(found[unit].str.count(":") != 1, found[unit] + ":00")
-            times += pd.to_timedelta(clock.where(clock.str.contains(":"), clock + unit).to_numpy())
-    return times[codes]
-
-
-def parts_of_times(times: pd.Series, names: list[str]) -> pd.DataFrame:
-    """The inverse of `times_from_parts`."""
-    units, calendar = _units(names), times.dt.isocalendar()
-    special = {"week": calendar.week, "date": times.dt.date} | ({"year": calendar.year} if "week" in units else {})
-    if "hour" in units and "minute" not in units and times.dt.minute.any():
-        special["hour"] = times.dt.time
-    return pd.DataFrame(
-        {
-            name: special[unit] if unit in special else getattr(times.dt, unit)
-            for name, unit in zip(names, units, strict=True)
-        }
-    )
-
-
-def _units(names: list[str]) -> list[str]:
-    units = [
-        next((unit for unit, words in _UNITS.items() if re.search(words, name, re.IGNORECASE)), "") for name in names
-    ]
-    units = ["date" if unit == "day" and "year" not in units else unit for unit in units]
-    if sorted(set(units) - {"hour", "minute"}) not in _ENOUGH or len(set(units)) < len(units):
-        raise ValueError(
-            f"The time cannot be put together from {listed(names)}. Their names must say what they hold: a year with a "
-            "quarter, a week, or a month and perhaps a day; or a date. An hour or a time may follow."
-        )
-    return units
+    return pd.Index(_without_drift(times))[codes]
 
 
 def has_zones(text: pd.Series) -> bool:
@@ -143,55 +141,78 @@ def with_written_zone(times: pd.Series, written: pd.Series) -> pd.Series:
     return (times if is_local else times + shift).dt.tz_localize(timezone(shift))
 
 
+def _without_drift(times: pd.Series) -> pd.Series:
+    """A spreadsheet that adds 1/24 to a day drifts from whole minutes by milliseconds."""
+    rounded = times.dt.round("min")
+    return rounded if (abs(times - rounded) <= _ROUNDING).all() else times
+
+
+def _needing_format(message: str, values: pd.Series) -> ValueError:
+    for date_format, pattern in _OFFERED.items():
+        if values.str.fullmatch(pattern).all():
+            return Doubt(message, date_format=date_format)
+    return ValueError(message)
+
+
 def _from_pattern(text: pd.Series, pattern: str) -> pd.Series:
     if re.search("%[VWU]", pattern) and not re.search("%[uwaA]", pattern):  # a week starts on its Monday
-        text, pattern = text + " 1", pattern + " %u"
+        return pd.to_datetime(text + " 1", format=pattern + " %u", errors="coerce")
     return pd.to_datetime(text, format=pattern, errors="coerce")
 
 
-def _from_numbers(values: pd.Series, numbers: pd.Series, place: Callable[[int], str], are_steps: bool) -> pd.Series:
-    if not are_steps:
-        for pattern, digits in (("%Y%m%d", r"(19|20)\d\d[01]\d[0-3]\d"), ("%Y%m", r"(19|20)\d\d(0[1-9]|1[0-2])")):
-            if values.str.fullmatch(digits).mean() > 0.9:
-                return pd.to_datetime(values, format=pattern, errors="coerce")
-        if numbers.min() > 20_000:
-            raise ValueError(
-                f"{place(0)} could be a date written as a number. "
-                "Pass --date-format excel, unix (seconds), steps, or a pattern such as %Y%m%d%H or, for weeks, %G%V."
-            )
+def _from_numbers(values: pd.Series, numbers: pd.Series, place: Callable[[int], str]) -> pd.Series:
+    for pattern, digits in _PACKED.items():
+        if values.str.fullmatch(digits).mean() > 0.9:
+            return pd.to_datetime(values, format=pattern, errors="coerce")
+    if numbers.min() > _LEAST_DATE_NUMBER:
+        raise _needing_format(
+            f"{place(0)} could be a date written as a number. "
+            "Pass --date-format excel, unix (seconds), steps, or a pattern such as %Y%m%d%H or, for weeks, %G%V.",
+            values,
+        )
     return numbers.where(numbers % 1 == 0)
 
 
 def _year_first(values: pd.Series, place: Callable[[int], str], order: str | None) -> pd.Series:
+    """Dates that end in their year, respelt to start with it."""
     parts = values.str.extract(_YEAR_LAST).dropna()
     if parts.empty:
         return values
-    first, second, year = (parts[column].astype(int) for column in (0, 2, 3))
+    parts.columns = ["first", "mark", "second", "year", "rest"]
+    first, second, year = (parts[name].astype(int) for name in ("first", "second", "year"))
+    could_start_with_year = ((parts["mark"] == "-") & (year < 100)).any()
+    year = year + np.select([year < 69, year < 100], [2000, 1900], 0)
+    readings = {
+        "day-first": pd.to_datetime(pd.DataFrame({"year": year, "month": second, "day": first}), errors="coerce"),
+        "month-first": pd.to_datetime(pd.DataFrame({"year": year, "month": first, "day": second}), errors="coerce"),
+    }
     if order is None:
         day_first, month_first = (first > 12).sum(), (second > 12).sum()
-        could_start_with_year = ((parts[1] == "-") & (year < 100)).any()
         if (day_first == month_first and (first != second).any()) or could_start_with_year:
-            raise ValueError(
+            if could_start_with_year:
+                dates = parts["first"] + "-" + parts["second"] + "-" + parts["year"]
+                readings["%y-%m-%d"] = _from_pattern(dates, "%y-%m-%d")
+            raise Doubt(
                 f"{place(int((first != second).idxmax()))} could be day-first or month-first. "
-                "Pass --date-format day-first, --date-format month-first, or a pattern such as %y-%m-%d."
+                "Pass --date-format day-first, --date-format month-first, or a pattern such as %y-%m-%d.",
+                date_format=min(readings, key=lambda name: _irregularity(readings[name])),
             )
         order = "day-first" if day_first > month_first else "month-first"
-    day, month = (first, second) if order == "day-first" else (second, first)
-    year = year + np.select([year < 69, year < 100], [2000, 1900], 0)
-    dates = pd.to_datetime(pd.DataFrame({"year": year, "month": month, "day": day}), errors="coerce")
-    return (dates.dt.strftime("%Y-%m-%d") + parts[4]).fillna("").combine_first(values)
+    return (readings[order].dt.strftime("%Y-%m-%d") + parts["rest"]).fillna("").combine_first(values)
+
+
+def _irregularity(dates: pd.Series) -> tuple[int, pd.Timedelta]:
+    """The dates that cannot be, and then the longest gap."""
+    return int(dates.isna().sum()), dates.sort_values().diff().max()
 
 
 def _from_words(text: pd.Series) -> pd.Series:
-    text = text.str.replace(r"^(\d\d?)[-/.](\d{4})$", r"\2-\1", regex=True)
-    text = text.str.replace(r"^(\d{4})-?M(\d\d?)$", r"\1-\2", regex=True)
+    for pattern, replacement in _RESPELT:
+        text = text.str.replace(pattern, replacement, regex=True)
     times = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-    weeks = text.str.replace(r"^(\d{4})-?W(\d\d?)$", r"\1 \2 1", regex=True)
+    weeks = text.str.replace(r"^(\d{4})[- ]?W(\d\d?)$", r"\1 \2 1", regex=True)
     mondays = pd.to_datetime(weeks[weeks != text], format="%G %V %u", errors="coerce", utc=True)
     times = times.where(weeks == text, mondays)
-    text = text.str.replace(r"^(Q\d)[- /](\d{4})$", r"\2\1", regex=True).str.replace(
-        r"^(\d{4}) (Q\d)$", r"\1\2", regex=True
-    )
     # The lenient parser fills in what is left out and swaps what does not fit, so it gets only what is complete.
     spelt_out = times.isna() & text.str.contains(r"[^\W\d_]{3}|^\d{4}-?Q\d$|^\d{4}\D+\d\d?\D+\d\d? \d\d?:")
     spelt_out &= text.str.contains(r"\d{4}|\d\d?\W[^\W\d_]{3,}\W\d\d")

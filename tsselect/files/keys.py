@@ -8,58 +8,85 @@ import numpy as np
 import pandas as pd
 
 from tsselect._utils.names import listed, require_names
-from tsselect.files.options import USUAL_NAMES, ReadOptions
+from tsselect.files.doubts import Doubt
+from tsselect.files.options import USUAL_NAMES, ReadOptions, folded, matching
+
+Parts = dict[str, list[str]]  # a file's own columns, by role
 
 JOIN = " + "  # between the names of the columns that make one key
+LOOKED_AT = 100  # rows that show what a column holds
 _LEAST_ROWS = 3  # in the average segment of a column that is worth suggesting
+_STRAY_REPEATS = 0.02  # the share of rows that may have been entered twice
+_SAMPLED_ROWS = 200_000
+_TRIED = {1: 20, 2: 8, 3: 6, 4: 6}  # by the number of columns in a key, how many columns are tried for it
 
 
-def key_columns(names: list[str], options: ReadOptions) -> dict[str, list[str]]:
+def key_columns(names: list[str], options: ReadOptions) -> Parts:
     """For each role, the columns that the options name, or else the one with a usual name, if there is one."""
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
         raise ValueError(f"The header has {listed(repeated)} twice. Rename one.")
-    require_names(options.ignore, names, "--ignore")
-    require_names(options.categorical, names, "--categorical")
-    found: dict[str, list[str]] = {}
-    for role, usual in USUAL_NAMES.items():
-        found[role] = []
-        given: Sequence[str | None] = options.named(role)
-        for named in given or [None]:
-            wanted = usual if named is None else [named.strip().casefold()]
-            matches = (
-                [named]
-                if named in names
-                else [it for it in names if it.casefold() in wanted and it not in options.ignore]
-            )
-            if len(matches) > 1:
-                raise ValueError(f"{listed(matches)} could each be the {role}. Choose one with --{role}.")
-            if not matches and named is not None:
-                require_names([named], names, f"--{role}")
-            found[role] += matches
-    every = [name for columns in found.values() for name in columns]
-    if len(set(every)) < len(every):
-        raise ValueError(f"The timestamp, segment and target must be different columns; got {listed(every)}.")
-    return found
+    named = {role: [_column(name, names, role) for name in options.named(role)] for role in USUAL_NAMES}
+    taken = [name for columns in named.values() for name in columns]
+    if len(set(taken)) < len(taken):
+        raise ValueError(f"The timestamp, segment and target must be different columns; got {listed(taken)}.")
+    free = [name for name in names if name not in (*taken, *options.ignore)]
+    return {role: named[role] or _unnamed(role, free, options) for role in USUAL_NAMES}
 
 
-def require_roles(found: dict[str, list[str]], required: Sequence[str], names: list[str], could_be_wide: bool) -> None:
-    for role in required:
-        if not found[role]:
-            wide = " If each series has a column or a row of its own, pass --wide." * could_be_wide
-            usual = " or ".join(USUAL_NAMES[role])
-            raise ValueError(f"No column is called {usual}. Name one of {listed(names)} with --{role}.{wide}")
+def wanted_columns(names: list[str], parts: Parts, options: ReadOptions) -> list[str]:
+    return [name for name in names if name not in options.ignore or name in all_parts(parts)]
+
+
+def all_parts(parts: Parts) -> list[str]:
+    return [name for names in parts.values() for name in names]
+
+
+def _column(name: str, names: list[str], role: str) -> str:
+    matches = matching(name, names)
+    if len(matches) > 1:
+        raise ValueError(f"{listed(matches)} could each be the {role}. Choose one with --{role}.")
+    if not matches:
+        require_names([name], names, f"--{role}")
+    return matches[0]
+
+
+def _unnamed(role: str, names: list[str], options: ReadOptions) -> list[str]:
+    remembered = [matching(name, names) for name in options.remembered.get(role, ())]
+    if remembered and all(remembered):
+        return [matches[0] for matches in remembered]
+    matches = [name for name in names if folded(name) in USUAL_NAMES[role]]
+    if len(matches) > 1:
+        likely = min(matches, key=lambda name: USUAL_NAMES[role].index(folded(name)))
+        raise Doubt(f"{listed(matches)} could each be the {role}. Choose one with --{role}.", **{role: likely})
+    return matches
+
+
+def lacking(role: str, names: Sequence[str]) -> str:
+    return f"No column is called {' or '.join(USUAL_NAMES[role])}. Name one of {listed(names)} with --{role}."
+
+
+def distinct_rows(columns: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each row's number among the distinct rows, and those, in the order in which they first appear."""
+    codes = np.zeros(len(columns), dtype=np.int64)
+    for _, column in columns.items():
+        own, found = pd.factorize(column, use_na_sentinel=False)
+        codes = pd.factorize(codes * len(found) + own)[0]
+    is_first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
+    return codes, columns[is_first]
 
 
 def joined_segments(parts: pd.DataFrame) -> pd.Categorical:
-    codes, found = pd.MultiIndex.from_frame(parts).factorize()
-    labels = pd.Index([" / ".join(map(str, values)) for values in found])
-    return pd.Categorical.from_codes(codes, labels if labels.is_unique else list(map(repr, found)))
+    codes, distinct = distinct_rows(parts)
+    rows = list(distinct.astype(object).where(distinct.notna(), "").itertuples(index=False, name=None))
+    labels = pd.Index([" / ".join(map(str, row)) for row in rows])
+    return pd.Categorical.from_codes(codes, labels if labels.is_unique else list(map(repr, rows)))
 
 
-def first_repeat(columns: Sequence[pd.Series]) -> int | None:
-    """The position of the first row whose values all stand in an earlier one."""
-    key, size = np.zeros(len(columns[0]), dtype=np.int64), 1
+def repeated_rows(columns: Sequence[pd.Series]) -> np.ndarray:
+    """The positions of the rows whose values all stand in an earlier one."""
+    key = np.zeros(len(columns[0]), dtype=np.int64)
+    size = 1
     for column in columns:
         codes, found = pd.factorize(column)
         key *= len(found) + 1
@@ -69,18 +96,30 @@ def first_repeat(columns: Sequence[pd.Series]) -> int | None:
         seen = np.zeros(size, dtype=bool)
         seen[key] = True
         if np.count_nonzero(seen) == len(key):
-            return None
-    repeats = pd.Series(key).duplicated().to_numpy()
-    return int(repeats.argmax()) if repeats.any() else None
+            return np.empty(0, dtype=np.int64)
+    return np.flatnonzero(pd.Series(key).duplicated().to_numpy())
 
 
-def likely_segments(frame: pd.DataFrame, keys: Sequence[Hashable], target: Hashable) -> tuple[str, ...]:
-    """The one or two more columns that would make the keys unique, if there are any."""
-    counts = {
-        name: frame[name].nunique() for name in frame if name not in (*keys, target) and frame[name].dtype.kind != "f"
-    }
-    few = sorted(
-        (name for name, count in counts.items() if 1 < count <= len(frame) / _LEAST_ROWS), key=counts.__getitem__
-    )
-    tried = (*combinations(few[:20], 1), *combinations(few[:6], 2))
-    return next((names for names in tried if first_repeat([frame[name] for name in (*keys, *names)]) is None), ())
+def is_nearly_unique(frame: pd.DataFrame, names: Sequence[Hashable]) -> bool:
+    """Whether these columns tell the rows apart, but for a few that were entered twice."""
+    return len(repeated_rows([frame[name] for name in names])) <= max(1, _STRAY_REPEATS * len(frame))
+
+
+def likely_segments(frame: pd.DataFrame, keys: Sequence[Hashable], spent: Sequence[Hashable]) -> list[str]:
+    """The fewest more columns that would tell the rows apart, if any would. The last of `keys` is the time."""
+    if len(frame) > _SAMPLED_ROWS:
+        times = frame[keys[-1]].drop_duplicates()
+        frame = frame[frame[keys[-1]].isin(times.iloc[: _LEAST_ROWS + len(times) * _SAMPLED_ROWS // len(frame)])]
+    if is_nearly_unique(frame, keys):
+        return []
+    names = [name for name in frame if name not in (*keys, *spent) and frame[name].dtype.kind in "Oiub"]
+    counts = {name: frame[name].nunique() for name in names}
+    few = sorted((name for name in names if 1 < counts[name] <= len(frame) / _LEAST_ROWS), key=counts.__getitem__)
+    labels = [name for name in few if frame[name].dtype.kind == "O"]
+    # Labels first, since a column of many different numbers tells rows apart by chance.
+    for pool in (labels, few):
+        for size, tried in _TRIED.items():
+            for chosen in combinations(pool[:tried], size):
+                if is_nearly_unique(frame, [*keys, *chosen]):
+                    return [name for name in frame if name in chosen]
+    return []

@@ -1,34 +1,46 @@
 """A user's file as a long frame with known key columns."""
 
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from tsselect.files.cells import Cells, read_csv, read_sheet
-from tsselect.files.dates import has_zones, looks_like_dates, parse_times, times_from_parts
-from tsselect.files.keys import JOIN, first_repeat, joined_segments, key_columns, likely_segments, require_roles
-from tsselect.files.numbers import parse_columns, unescaped
-from tsselect.files.options import MAX_CELLS, USUAL_NAMES, ReadOptions
-from tsselect.files.parquet import is_parquet, open_parquet, to_frame
-from tsselect.files.rows import with_absent_rows, without_duplicates, without_totals
+from tsselect._utils.names import as_names
+from tsselect.files.absent import check_absent_rows, with_zero_rows
+from tsselect.files.cells import read_csv
+from tsselect.files.codes import blank_codes
+from tsselect.files.dates import has_zones, parse_times
+from tsselect.files.doubts import Doubt, NeedsOptions
+from tsselect.files.keys import JOIN, LOOKED_AT, Parts, all_parts, joined_segments, key_columns, wanted_columns
+from tsselect.files.options import MAX_CELLS, USUAL_NAMES, ReadOptions, own_spelling
+from tsselect.files.parquet import column_names, counted_index, is_parquet, open_parquet, to_frame
+from tsselect.files.roles import dated_columns, find_target, find_time, time_doubt
+from tsselect.files.rows import without_duplicates, without_totals
+from tsselect.files.sheets import read_sheet
+from tsselect.files.tidying import frame_of
+from tsselect.files.time_parts import TimeParts, read_parts
+from tsselect.files.wide import melt_periods, melt_series, periods_in_header
 from tsselect.panel.frames import Keys
 from tsselect.panel.targets import read_target
 from tsselect.panel.timeline import Frequency
+
+_MOST_DOUBTS = 12
+_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".feather", ".pdf")
 
 
 @dataclass
 class FileTable:
     frame: pd.DataFrame  # indexed by line number
     keys: Keys  # where several columns make one key, `frame` has that too
-    parts: dict[str, list[str]] = field(default_factory=dict)  # the file's own columns, by role
+    parts: Parts = field(default_factory=dict)
     zoned_times: pd.Series | None = None  # as written, where `frame` has them without their zones
+    time_parts: TimeParts | None = None  # where several columns make the time
+    is_added: np.ndarray | None = None  # the rows that the file does not have, with --absent zero
 
     @property
     def data(self) -> pd.DataFrame:
@@ -46,7 +58,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
         A file, also compressed, or a folder of Parquet files.
     **options
         The commands' reading options with underscores, such as `target="sales"`, `segment=["store", "item"]`,
-        `date_format="day-first"` or `absent="zero"`. An error names the one that would settle a doubt.
+        `date_format="day-first"` or `absent="zero"`. An error names all that the file needs.
 
     Returns
     -------
@@ -70,7 +82,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     if taken := [name for name in names.values() if name in table.data]:
         raise ValueError(f"{path}: a key would be called {taken[0]!r}, as another column is. Pass ignore={taken[0]!r}.")
     frame = table.data.copy()  # pyarrow's own arrays are read-only
-    frame.columns, frame.index = pd.Index([names.get(name, name) for name in frame]), pd.RangeIndex(len(frame))
+    frame.columns = pd.Index([names.get(name, name) for name in frame])
+    frame.index = pd.RangeIndex(len(frame))
     return frame
 
 
@@ -80,143 +93,168 @@ def read_file(
     required: Sequence[str] = ("target",),
     frequency: Frequency | None = None,
     most_rows: int | None = None,
+    check: Callable[[FileTable], object] | None = None,
 ) -> FileTable:
+    """A file in doubt is read on with the likeliest answers, so that one error can ask for all that it needs.
+
+    `check` may raise one more doubt about the table that those answers give.
+    """
     if not path.exists():
         raise ValueError(f"{path}: there is no such file.")
     try:
-        if is_parquet(path):
-            frame, parts = _from_parquet(path, options, most_rows)
-        else:
-            reader = read_sheet if path.suffix.lower() in (".xlsx", ".xlsm") else read_csv
-            frame, parts = _from_cells(reader(path, options), options)
-        table = _keyed(frame, parts, options, required)
-        frame = without_duplicates(without_totals(table.frame, table.keys), table.keys, options.duplicates)
-        table.frame = with_absent_rows(frame, table.keys, options.absent, frequency)
-        return table
+        return _read(path, options, required, frequency, most_rows)
+    except Doubt as doubt:
+        reasons, needed = [str(doubt)], doubt.likely
     except MemoryError:
         raise
     except Exception as error:  # each format's reader has its own kinds for a damaged file
         raise ValueError(f"{path}: {error}") from error
+    while len(reasons) < _MOST_DOUBTS:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                table = _read(path, options.adding(needed), required, frequency, most_rows)
+                if check is not None:
+                    check(table)
+            break
+        except Doubt as doubt:
+            if not _add_answer(needed, doubt.likely):
+                break
+            reasons.append(str(doubt))
+            if not all(hasattr(options, name) for name in doubt.likely):  # it was the check's, which comes last
+                break
+        except Exception as error:
+            reasons.append(f"After that: {error}")
+            break
+    raise NeedsOptions(f"{path}: {' '.join(reasons)}", needed)
 
 
-def _from_cells(cells: Cells, options: ReadOptions) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    header = unescaped(pa.array(cells.names, pa.string())).to_pylist()
-    named = [
-        (name or f"column {position + 1}", column)
-        for position, (name, column) in enumerate(zip(header, cells.columns, strict=True))
-        if not _is_filler(name, column, position)
-    ]
-    cells.columns.clear()
-    parts = key_columns([name for name, _ in named], options)
-    columns = {
-        name: column for name, column in named if name not in options.ignore or any(name in it for it in parts.values())
-    }
-    del named
-    order, labels = list(columns), {}
-    for name in order:
-        if name in (*parts["timestamp"], *parts["segment"]) or looks_like_dates(columns[name][:100].to_pandas()):
-            labels[name] = unescaped(columns.pop(name)).dictionary_encode().to_pandas().array
-    parsed = labels | parse_columns(columns, cells.lines, cells.delimiter, next(iter(parts["target"]), None), options)
-    frame = pd.DataFrame({name: parsed[name] for name in order}, copy=False)
-    frame.index = pd.Index(cells.lines)  # set_axis would copy the values, twice
-    return frame, parts
+def _add_answer(needed: dict[str, Any], likely: dict[str, Any]) -> bool:
+    """False if it answers anew what was answered before."""
+    for name, value in likely.items():
+        if isinstance(value, list):
+            earlier = as_names(needed.get(name))
+            if set(value) <= set(earlier):
+                return False
+            needed[name] = list(dict.fromkeys([*earlier, *value]))
+        elif name in needed:
+            return False
+        else:
+            needed[name] = value
+    return True
 
 
-def _is_filler(name: str, column: pa.Array, position: int) -> bool:
-    """An unnamed column that is empty, or that holds the row numbers which pandas and R save."""
-    if name not in ("", "Unnamed: 0"):
-        return False
-    return pc.all(pc.match_substring_regex(column, r"^\d*$" if position == 0 else "^$")).as_py()
+def _read(
+    path: Path, options: ReadOptions, required: Sequence[str], frequency: Frequency | None, most_rows: int | None
+) -> FileTable:
+    ending = path.suffix.lower()
+    if is_parquet(path):
+        frame, parts = _from_parquet(path, options, most_rows)
+    elif ending in (".xlsx", ".xlsm"):
+        frame, parts = frame_of(read_sheet(path, options), options)
+    elif ending in _OTHER_FORMATS:
+        raise ValueError(f"A {ending} file cannot be read. Save it as CSV, xlsx or Parquet.")
+    else:
+        frame, parts = frame_of(read_csv(path, options), options)
+    frame, parts = _long(frame, parts, options, required)
+    table = _keyed(frame, parts, options)
+    keys = table.keys
+    blank_codes(frame, [*parts["timestamp"], *parts["segment"], str(keys.time)], keys.segment, options)
+    frame = without_totals(frame, keys)
+    table.frame = without_duplicates(frame, keys, parts, options)
+    if keys.time is None or keys.target is None:
+        return table
+    if options.absent is None:
+        check_absent_rows(table.frame, keys, frequency)
+    elif options.absent == "zero":
+        table.frame, table.is_added = with_zero_rows(table.data, keys, parts["segment"], frequency)
+        if table.time_parts is not None:
+            table.frame = table.frame.join(table.time_parts.write(table.frame[keys.time]))[list(frame)]
+    return table
 
 
-def _from_parquet(path: Path, options: ReadOptions, most_rows: int | None) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+def _from_parquet(path: Path, options: ReadOptions, most_rows: int | None) -> tuple[pd.DataFrame, Parts]:
     data = open_parquet(path)
-    parts, rows = key_columns(data.schema.names, options), data.count_rows()
-    names = [
-        name for name in data.schema.names if name not in options.ignore or any(name in it for it in parts.values())
-    ]
+    stored = column_names(data)
+    index = counted_index(data)
+    options = options.spelt_as([*index, *stored])
+    parts = key_columns([*index, *stored], options)
+    names = wanted_columns(list(stored), parts, options)
+    rows = data.count_rows()
     if rows * len(names) > MAX_CELLS:
         raise ValueError(
             f"It has {rows * len(names):,} cells; the limit in memory is {MAX_CELLS:,}. select can take --scheduler."
         )
-    if rows > (most_rows or rows):
+    if most_rows is not None and rows > most_rows:
         raise ValueError(
             f"It has {rows:,} rows; the limit is {most_rows:,}. Keep fewer segments, or a shorter history."
         )
     if not rows:
         raise ValueError("It has no rows.")
-    frame = to_frame(data.to_table(columns=names, batch_readahead=2, fragment_readahead=1))
+    frame = to_frame(data.to_table(columns=[stored[name] for name in names], batch_readahead=2, fragment_readahead=1))
+    frame.columns = pd.Index(names)
+    for name in wanted_columns(list(index), parts, options):
+        frame.insert(0, name, index[name])
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     for name in options.categorical:
         frame[name] = frame[name].astype("category")
     return frame, parts
 
 
-def _keyed(
-    frame: pd.DataFrame, parts: dict[str, list[str]], options: ReadOptions, required: Sequence[str]
-) -> FileTable:
-    spoken_for = {*options.categorical, *(name for names in parts.values() for name in names)}
-    dated = [name for name in frame if name not in spoken_for and looks_like_dates(frame[name].iloc[:100])]
-    if (
-        not parts["timestamp"]
-        and len(dated) == 1
-        and (options.wide or _could_be_time(frame, dated[0], parts, required))
-    ):
-        parts["timestamp"] = [dated.pop()]
+def _long(
+    frame: pd.DataFrame, parts: Parts, options: ReadOptions, required: Sequence[str]
+) -> tuple[pd.DataFrame, Parts]:
+    """With a row for each series and time, and with the roles that the names did not give."""
+    labels = own_spelling(options.categorical, [*frame, *options.ignore], "--categorical")
+    dated = dated_columns(frame, [*labels, *all_parts(parts)])
+    lacks_target = "target" in required and not parts["target"]
+    periods = periods_in_header(frame, parts, dated) if options.wide or lacks_target else None
+    if periods is not None:
+        return melt_periods(frame, parts, periods)
+    needs_time = options.wide or "timestamp" in required
+    if not parts["timestamp"]:
+        parts["timestamp"] = find_time(frame, parts, dated, needs_time)
+    if needs_time and not parts["timestamp"]:
+        raise time_doubt(frame, parts, dated)
     if options.wide:
-        frame, parts = _melted(frame, parts)
-    for name in set(dated) & set(frame):  # other dates, which are no labels
-        frame[name] = pd.to_datetime(frame[name].astype(object), format="mixed", errors="coerce", utc=True)
-    require_roles(
-        parts,
-        required,
-        list(frame),
-        not parts["target"] and frame.shape[1] > 2 and not (parts["timestamp"] and parts["segment"]),
-    )
-    keys, zoned = Keys(*(JOIN.join(names) or None for names in parts.values())), None
+        return melt_series(frame, parts)
+    for name in dated:
+        if name not in parts["timestamp"]:  # other dates, which are no labels
+            frame[name] = pd.to_datetime(frame[name].astype(object), format="mixed", errors="coerce", utc=True)
+    if lacks_target:
+        parts["target"] = [find_target(frame, parts)]
+    return frame, parts
+
+
+def _keyed(frame: pd.DataFrame, parts: Parts, options: ReadOptions) -> FileTable:
+    """Adds to `frame` one column for each role, of the right type."""
+    keys = Keys(*(JOIN.join(names) or None for names in parts.values()))
+    table = FileTable(frame, keys, parts)
     if len(parts["timestamp"]) > 1:
-        frame[keys.time] = times_from_parts(frame[parts["timestamp"]], options.date_format)
+        frame[keys.time], table.time_parts = read_parts(frame[parts["timestamp"]], options.date_format)
     elif keys.time is not None and frame[keys.time].dtype.kind != "M":
-        zoned = frame[keys.time] if has_zones(frame[keys.time].iloc[:100].astype(str)) else None
+        if has_zones(frame[keys.time].iloc[:LOOKED_AT].astype(str)):
+            table.zoned_times = frame[keys.time]
         frame[keys.time] = parse_times(frame[keys.time], options.date_format)
-    for name in (*parts["segment"], *filter(None, [keys.time])):
-        _require_filled(frame[name])
+    if parts["segment"]:
+        _require_filled(frame, parts["segment"])
+    if keys.time is not None:
+        _require_filled(frame, [keys.time])
     if len(parts["segment"]) > 1:
         frame[keys.segment] = joined_segments(frame[parts["segment"]])
     if keys.target is not None and frame[keys.target].dtype.kind not in "fiub":
         frame[keys.target] = read_target(frame[keys.target], len(frame))
-    return FileTable(frame, keys, parts, zoned)
+    return table
 
 
-def _require_filled(column: pd.Series) -> None:
-    empty = column.isna() | (column == "" if column.dtype.kind == "O" else False)
-    if empty.any():
-        raise ValueError(f"Line {empty.idxmax()}, column {column.name!r} is empty. Fill it in, or remove the line.")
-
-
-def _could_be_time(frame: pd.DataFrame, name: str, parts: dict[str, list[str]], required: Sequence[str]) -> bool:
-    """A column of dates that no choice of segments makes a key, such as a launch date, is just another column."""
-    keys, target = [*parts["segment"], name], next(iter(parts["target"]), None)
-    if "timestamp" in required or first_repeat([frame[key] for key in keys]) is None:
-        return True
-    return not parts["segment"] and bool(likely_segments(frame, keys, target))
-
-
-def _melted(frame: pd.DataFrame, parts: dict[str, list[str]]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    """A column for each series or, if the header holds the dates, a row for each."""
-    if parts["timestamp"]:
-        kept, role = parts["timestamp"], "segment"
-    else:
-        kept, role = [name for name in frame if not looks_like_dates(pd.Series([name]))], "timestamp"
-        parts = parts | {"segment": parts["segment"] or kept}
-    spread = [name for name in frame if name not in kept]
-    if not spread:
-        raise ValueError("--wide needs a column of dates, which --timestamp can name, or dates in the header.")
-    if text := [name for name in spread if frame[name].dtype.kind not in "fiub"]:
-        raise ValueError(
-            f"With --wide, the column {text[0]!r} would be a series, but it is not numbers. Pass --ignore."
-        )
-    long = frame[kept].iloc[np.tile(np.arange(len(frame)), len(spread))].copy()
-    long[role] = pd.Categorical.from_codes(np.repeat(np.arange(len(spread)), len(frame)), spread)
-    long["target"] = frame[spread].to_numpy(dtype=float).ravel("F")
-    return long, parts | {role: [role], "target": ["target"]}
+def _require_filled(frame: pd.DataFrame, names: Sequence[Any]) -> None:
+    """Of several columns, one is enough: not every country has provinces."""
+    is_empty = np.ones(len(frame), dtype=bool)
+    for name in names:
+        is_blank = frame[name].isna()
+        if frame[name].dtype.kind == "O":
+            is_blank |= frame[name] == ""
+        is_empty &= is_blank.to_numpy(dtype=bool)
+    if is_empty.any():
+        line = frame.index[is_empty.argmax()]
+        raise ValueError(f"Line {line}, column {names[0]!r} is empty. Fill it in, or remove the line.")

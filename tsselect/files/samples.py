@@ -31,10 +31,10 @@ def make_sales(return_X_y: bool = False) -> Any:
     >>> list(tsselect.make_sales().columns)
     ['segment', 'timestamp', 'promotion', 'weekend', 'noise', 'target']
     """
-    random, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=207)
-    frame = pd.MultiIndex.from_product([["east", "north", "west"], days], names=["segment", "timestamp"]).to_frame(
-        index=False
-    )
+    random = np.random.default_rng(0)
+    days = pd.date_range("2024-01-01", periods=207)
+    keys = pd.MultiIndex.from_product([["east", "north", "west"], days], names=["segment", "timestamp"])
+    frame = keys.to_frame(index=False)
     frame["promotion"] = (random.random(len(frame)) < 0.2).astype(float)
     frame["weekend"] = (frame["timestamp"].dt.day_of_week >= 5).astype(float)
     frame["noise"] = random.normal(size=len(frame))

@@ -14,12 +14,10 @@ _TABLE_ENDINGS = (".csv", ".csv.gz", ".parquet")
 
 def check_outputs(inputs: Iterable[Path | None], outputs: Iterable[Path | None], table: Path | None = None) -> None:
     """Refuse, before any work, to write over an input, two things to one place, or where it cannot be done."""
-    if (
-        table is not None
-        and not table.name.lower().endswith(_TABLE_ENDINGS)
-        and (table.is_file() or not table.exists())
-    ):
-        raise ValueError(f"{table} must end in one of {', '.join(_TABLE_ENDINGS)}.")
+    if table is not None and not table.name.lower().endswith(_TABLE_ENDINGS):
+        is_stream_or_folder = table.exists() and not table.is_file()
+        if not is_stream_or_folder:
+            raise ValueError(f"{table} must end in one of {', '.join(_TABLE_ENDINGS)}.")
     taken = {path.resolve(): "an input" for path in inputs if path is not None}
     for output in (path for path in (*outputs, table) if path is not None):
         for path, role in taken.items():

@@ -1,4 +1,7 @@
-"""Leaks of the target at a row's own time: functions of it, noisy measurements, and encodings."""
+"""Leaks of the target at a row's own time: functions of it, noisy measurements, and encodings.
+
+Every command runs these first, on a sample, so nothing here is compiled: that would take far longer than the work.
+"""
 
 from collections.abc import Iterable
 
@@ -6,20 +9,33 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from tsselect.kernels.correlation import pearson
-from tsselect.kernels.ranks import ranks
-
 _PROXY_R = 0.87
 _PROXY_SLOPE = 0.6  # on the target's surprises, against that on the target: 1 for a measurement, 0 for a forecast
-_CLEAR = 5.0
+_CLEAR = 2.5  # standard errors
 _FEW_VALUES = 10
 _TIGHT = 1e-4
-_NARROW = 0.05  # of the deviation between two steps of a feature
+# The margin between two ranges that touch, against the deviation within them. Several are seldom all narrow by chance.
+_ONE_MARGIN, _SEVERAL_MARGINS = 0.05, 0.2
+_FORETOLD = 1e-9  # the share of its changes that is left of a series which its past foretells in full
 
 
 def mostly(answers: Iterable[bool | None]) -> bool:
     told = [answer for answer in answers if answer is not None]
     return sum(told) > len(told) / 2
+
+
+def correlation(x: np.ndarray, y: np.ndarray) -> float:
+    """Where both have a value; 0 if either is constant there."""
+    is_pair = np.isfinite(x) & np.isfinite(y)
+    x, y = x[is_pair], y[is_pair]
+    if not len(x) or not np.ptp(x) or not np.ptp(y):
+        return 0.0
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(np.corrcoef(x, y)[0, 1]))
+
+
+def percentiles(values: np.ndarray) -> np.ndarray:
+    return pd.Series(values).rank(pct=True).to_numpy()
 
 
 def is_function(x: np.ndarray, y: np.ndarray) -> bool | None:
@@ -28,26 +44,43 @@ def is_function(x: np.ndarray, y: np.ndarray) -> bool | None:
     x, y = x[is_pair], y[is_pair]
     if len(x) < _FEW_VALUES or not np.ptp(x) or not np.ptp(y):
         return None
-    r = pearson(x, y)[0]
+    r = correlation(x, y)
     if abs(r) > 1 - 1e-12:
         return True
-    order = np.lexsort((np.sign(r) * x, y))
-    rises, gaps = np.sign(r) * np.diff(x[order]), np.diff(y[order])
-    if np.count_nonzero(rises) >= _FEW_VALUES:
-        # Two series that only ever grow are monotone in each other too.
-        is_steady = min(np.mean(np.diff(y) < 0), np.mean(np.diff(y) > 0)) < 0.05
-        fits = rises.min() >= 0 and np.count_nonzero(rises[gaps == 0]) <= 0.5 * np.count_nonzero(rises)
-        return None if is_steady else bool(fits or abs(pearson(ranks(x), ranks(y))[0]) > 1 - _TIGHT)
+    x = x if r > 0 else -x
+    order = np.lexsort((x, y))
+    rises, gaps = np.diff(x[order]), np.diff(y[order])
+    if np.count_nonzero(rises) < _FEW_VALUES:
+        return _is_banding(x, y, rises, gaps)
+    # Two series that only ever grow are monotone in each other too.
+    if min(np.mean(np.diff(y) < 0), np.mean(np.diff(y) > 0)) < 0.05:
+        return None
+    if rises.min() >= 0 and np.count_nonzero(rises[gaps == 0]) <= 0.5 * np.count_nonzero(rises):
+        return True
+    return abs(r) > 0.1 and correlation(percentiles(x), percentiles(y)) > 1 - _TIGHT
+
+
+def _is_banding(x: np.ndarray, y: np.ndarray, rises: np.ndarray, gaps: np.ndarray) -> bool | None:
+    """Whether the few values of `x` are ranges of `y`. `rises` and `gaps` are their steps in the order of `y`."""
     if rises.min() < 0 or rises[gaps == 0].any():
         return False
-    if np.count_nonzero(rises) == 1 and (np.count_nonzero(gaps) < _FEW_VALUES or y[order][np.argmax(rises)] == y.min()):
-        return None  # a closure only marks zeros
+    borders = np.flatnonzero(rises)
+    if len(borders) == 1:
+        marks_zeros = not gaps[: borders[0]].any()  # as a closure does
+        if marks_zeros or np.count_nonzero(gaps) < _FEW_VALUES:
+            return None
+        if min(borders[0], len(rises) - 1 - borders[0]) < _FEW_VALUES / 2:
+            return False
+    if np.count_nonzero(np.diff(x)) <= len(borders):
+        return None  # periods, through which the target grew
     # An event with a large effect also parts the target's values, but it leaves a margin. A threshold leaves only the
     # usual gap between neighbours, which proves it if the values are dense enough for that to be no accident.
-    margin, usual = np.median(gaps[rises > 0]), np.median(gaps[gaps > 0])
-    if margin > 20 * usual or min(np.argmax(rises), np.argmax(rises[::-1])) < _FEW_VALUES / 2:
+    margin = np.median(gaps[borders])
+    if margin > 20 * np.median(gaps[gaps > 0]):
         return False
-    is_dense = margin < _NARROW * (y - pd.Series(y).groupby(x).transform("mean")).std() or np.mean(gaps == 0) > 0.5
+    deviation = (y - pd.Series(y).groupby(x).transform("mean")).std()
+    narrow = _ONE_MARGIN if len(borders) == 1 else _SEVERAL_MARGINS
+    is_dense = margin < narrow * deviation or np.mean(gaps == 0) > 0.5
     return True if is_dense else None
 
 
@@ -57,9 +90,24 @@ def labels_are_ranges(codes: np.ndarray, y: np.ndarray) -> bool | None:
     return is_function(means.to_numpy(), y) if _FEW_VALUES * means.nunique() <= means.count() else None
 
 
+def is_foretold(values: np.ndarray) -> bool:
+    """Whether its own past gives each value in full, as it does a calendar's waves; true also of too few values."""
+    changes = np.diff(values[np.isfinite(values)])
+    if len(changes) < 2 * _FEW_VALUES - 1 or not changes.any():
+        return True
+    changes = changes / abs(changes).max()
+    order = min(int(10 * np.log10(len(changes))), len(changes) // 8)
+    windows = np.lib.stride_tricks.sliding_window_view(changes, order + 1)
+    past = np.column_stack([np.ones(len(windows)), windows[:, :-1]])
+    weights = np.linalg.lstsq(past.T @ past, past.T @ windows[:, -1], rcond=None)[0]
+    left = windows[:, -1] - past @ weights
+    return bool(left @ left < _FORETOLD * changes @ changes)
+
+
 def surprises(y: np.ndarray) -> np.ndarray:
     """What the target's latest values and its best-matching seasons do not foretell; NaN at the start."""
-    filled, n = np.nan_to_num(y - np.nanmean(y)), len(y)
+    n = len(y)
+    filled = np.nan_to_num(y - np.nanmean(y))
     changes = np.diff(filled)
     memory = np.correlate(changes, changes, "full")[len(changes) - 1 :][: n // 5]
     seasons = 4 + np.argsort(-memory[4:])[: min(6, n // 40)]
@@ -73,35 +121,45 @@ def is_proxy(x: np.ndarray, y: np.ndarray, surprise: np.ndarray) -> bool | None:
     rows = np.isfinite(x + surprise)
     if rows.sum() < 2 * _FEW_VALUES or not np.ptp(x[rows]) or not np.ptp(y[rows]):
         return None
-    if not abs(pearson(x, y)[0]) >= _PROXY_R or len(np.unique(x[rows])) < min(_FEW_VALUES, len(np.unique(y[rows]))):
+    if abs(correlation(x, y)) < _PROXY_R:
         return False
-    parts = np.stack([np.ones(rows.sum()), surprise[rows], (y - surprise)[rows] - y[rows].mean()], axis=1)
-    slopes = np.linalg.lstsq(parts, x[rows] - x[rows].mean(), rcond=None)[0]
-    error = np.std(x[rows] - x[rows].mean() - parts @ slopes) / (np.linalg.norm(surprise[rows]) or np.nan)
-    overall = np.cov(x[rows], y[rows])[0, 1] / y[rows].var()
-    return bool(slopes[1] / overall > _PROXY_SLOPE and abs(slopes[1]) > _CLEAR / 2 * error)
+    x, y, surprise = x[rows], y[rows], surprise[rows]
+    if len(np.unique(x)) < min(_FEW_VALUES, len(np.unique(y))):
+        return False
+    parts = np.stack([np.ones(len(x)), surprise, y - surprise - y.mean()], axis=1)
+    slopes = np.linalg.lstsq(parts, x - x.mean(), rcond=None)[0]
+    on_surprise = slopes[1]
+    error = np.std(x - x.mean() - parts @ slopes) / (np.linalg.norm(surprise) or np.nan)
+    overall = np.cov(x, y)[0, 1] / y.var()
+    return bool(on_surprise / overall > _PROXY_SLOPE and abs(on_surprise) > _CLEAR * error)
 
 
 def encoded_statistic(x: np.ndarray, y: np.ndarray) -> str | None:
     """The statistic of `y` by group that `x` is, if the groups' values fit `x` far better than sampling allows."""
     is_pair = np.isfinite(x) & np.isfinite(y)
-    label, values = pd.factorize(x[is_pair])
-    y, count = y[is_pair], np.bincount(label)
+    x, y = x[is_pair], y[is_pair]
+    label, values = pd.factorize(x)
     if not 2 <= len(values) <= 0.75 * len(y):
         return None
+    count = np.bincount(label)
     means = np.bincount(label, y) / count
     noise = ((y - means[label]) ** 2).sum() / (len(y) - len(values))
-    if not noise > 0 or not abs(pearson(values, means)[0]) > 0.7:
+    if not noise > 0 or abs(correlation(values, means)) <= 0.7:
         return None
-    for name, own in {"mean": means, "median": pd.Series(y).groupby(label).median().to_numpy()}.items():
-        spread = count @ (own - np.average(own, weights=count)) ** 2
-        fits = [(values, len(values))]
-        if len(values) > 3:
-            z = (values - values.mean()) / values.std()
-            fits.append((np.polyval(np.polyfit(z, own, 1, w=np.sqrt(count)), z), len(values) - 2))
-        for fitted, degrees in fits:
-            misfit = count @ (own - fitted) ** 2
-            is_exact = special.chdtr(degrees, misfit / noise) < _TIGHT and misfit < 10 * _TIGHT * spread
-            if is_exact and (name == "mean" or fitted is values):
-                return name
+
+    def is_exact(fitted: np.ndarray, statistics: np.ndarray, degrees: int) -> bool:
+        spread = count @ (statistics - np.average(statistics, weights=count)) ** 2
+        misfit = count @ (statistics - fitted) ** 2
+        return bool(special.chdtr(degrees, misfit / noise) < _TIGHT and misfit < 10 * _TIGHT * spread)
+
+    if is_exact(values, means, len(values)):
+        return "mean"
+    if len(values) > 3:  # on another scale
+        z = (values - values.mean()) / values.std()
+        if is_exact(np.polyval(np.polyfit(z, means, 1, w=np.sqrt(count)), z), means, len(values) - 2):
+            return "mean"
+    # A schedule that is mostly kept equals the median too, but the target lies on it, or on one side of it.
+    is_in_the_middle = min(np.mean(y < x), np.mean(y > x)) > 0.2
+    if is_in_the_middle and is_exact(values, pd.Series(y).groupby(label).median().to_numpy(), len(values)):
+        return "median"
     return None

@@ -7,12 +7,10 @@ ZONE = r"(?<=\d:\d\d)(?:\.0+)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 
 def offsets(text: pd.Series) -> pd.Series:
     """Each time's offset, 0 where it has none."""
-    sign, hours, minutes = (
-        part
-        for _, part in text.str.extract(ZONE)[0].astype(object).fillna("").str.extract(r"([+-])(\d\d):?(\d\d)?").items()
-    )
-    shift = 60 * hours.astype(float).fillna(0) + minutes.astype(float).fillna(0)
-    return pd.to_timedelta(shift.where(sign != "-", -shift), unit="min")
+    zones = text.str.extract(ZONE)[0].astype(object).fillna("")
+    parts = zones.str.extract(r"(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?")
+    shift = 60 * parts["hours"].astype(float).fillna(0) + parts["minutes"].astype(float).fillna(0)
+    return pd.to_timedelta(shift.where(parts["sign"] != "-", -shift), unit="min")
 
 
 def steadier_clock(local: pd.Series, universal: pd.Series) -> pd.Series:
@@ -27,7 +25,8 @@ def steadier_clock(local: pd.Series, universal: pd.Series) -> pd.Series:
 
 def iso_times(labels: pd.Index) -> pd.Index:
     text = pd.Series(labels, dtype=object)
-    local, shifts = pd.to_datetime(text.str.replace(ZONE, "", regex=True), format="ISO8601"), offsets(text)
+    local = pd.to_datetime(text.str.replace(ZONE, "", regex=True), format="ISO8601")
+    shifts = offsets(text)
     if shifts.nunique() == 1:
         return pd.to_datetime(labels, format="ISO8601")
     times = steadier_clock(local, local - shifts)

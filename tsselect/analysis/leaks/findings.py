@@ -12,6 +12,7 @@ class Kind(Enum):
     WINDOW = "window"
     DIFFERENCE = "difference"
     ENCODING = "encoding"
+    TOTAL = "total"
     MOVES = "moves with the target"
 
 
@@ -36,23 +37,29 @@ class Leak:
         if self.kind is Kind.ENCODING:
             return f"It is the target's {self.what} over all rows that share its value, later ones included."
         reach = self.reach or 0
-        when = (
-            "at its own time"
-            if not reach
-            else f"{abs(reach)} step{'s' * (abs(reach) > 1)} {'earlier' if reach > 0 else 'later'}"
-        )
-        unknown = f", which a forecast {horizon} steps ahead does not know" * (reach > 0)
+        if reach > 0:
+            when = f"{_steps(reach)} earlier, which a forecast {_steps(horizon)} ahead does not know"
+        elif reach < 0:
+            when = f"{_steps(-reach)} later"
+        else:
+            when = "at its own time"
         if self.kind is Kind.MOVES:
-            return f"Changing the target changed it: it reads the target {when}{unknown}."
-        return f"It is {self.what}, and reads the target {when}{unknown}."
+            return f"Changing the target changed it: it reads the target {when}."
+        return f"It is {self.what}, and reads the target {when}."
 
     def shift(self, horizon: int) -> int | None:
         return None if self.reach is None else horizon - self.reach
 
     def cure(self, horizon: int) -> str:
-        if self.kind is Kind.ENCODING:
-            return f"Compute it from rows at least {horizon} steps earlier, or fit it inside each fold."
-        shift = f"Shift it {self.shift(horizon)} step{'s' * (self.shift(horizon) != 1)} later"
+        shift = self.shift(horizon)
+        if shift is None:
+            return f"Compute it from rows at least {_steps(horizon)} earlier, or fit it inside each fold."
         if self.kind is Kind.PROXY:
-            return f"{shift}, unless it really is known in advance."
-        return f"{shift}, or leave it out." if self.kind in (Kind.EXACT, Kind.PAIR) else f"{shift}."
+            return f"Shift it {_steps(shift)} later, unless it really is known in advance."
+        if self.kind in (Kind.EXACT, Kind.PAIR):
+            return f"Shift it {_steps(shift)} later, or leave it out."
+        return f"Shift it {_steps(shift)} later."
+
+
+def _steps(count: int) -> str:
+    return "1 step" if count == 1 else f"{count} steps"

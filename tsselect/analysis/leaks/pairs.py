@@ -20,15 +20,16 @@ def exact_pairs(x: np.ndarray, y: np.ndarray) -> dict[int, int]:
             changes = np.diff(values)
             series = CentredRows(changes)
             r = series.correlations(series, _LEAST_ROWS)
-            between, own = r[:-1, :-1], r[-1, :-1]
+            between = r[:-1, :-1]
+            own = r[-1, :-1]
             partial = (between - np.outer(own, own)) / np.sqrt(np.outer(1 - own**2, 1 - own**2))
             # Gaps put these correlations on different rows, so they only say which partner to try.
             closeness = np.where(abs(between) < 1 - _EXACT, np.nan_to_num(abs(partial)), 0)
             for first in np.flatnonzero(closeness.max(axis=1) > 0.9).tolist():
                 pair = [first, int(closeness[first].argmax())]
                 if _is_exact(changes[[*pair, -1]]):
-                    pair.sort(key=lambda at: (len(np.unique(x[at])), np.nanstd(values[at])))
-                    found[pair[1]] = pair[0]
+                    plainer, more_varied = sorted(pair, key=lambda at: (len(np.unique(x[at])), np.nanstd(values[at])))
+                    found[more_varied] = plainer
     return found
 
 
@@ -36,6 +37,8 @@ def _is_exact(changes: np.ndarray) -> bool:
     changes = changes[:, np.isfinite(changes).all(axis=0)]
     if changes.shape[1] < _LEAST_ROWS:
         return False
-    (_, between, first), (_, _, second), _ = np.corrcoef(changes)
+    r = np.corrcoef(changes)
+    between = r[0, 1]
+    first, second = r[-1, :2]  # each with the target
     left = 1 - (first**2 + second**2 - 2 * first * second * between) / (1 - between**2)
     return bool(left < _EXACT and max(_TOGETHER * left, _EXACT) < 1 - max(first**2, second**2))

@@ -1,0 +1,61 @@
+"""Which of a file's first rows is its header, below titles, notes and comments."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tsselect.files.dates import is_date
+from tsselect.files.options import ReadOptions, folded
+
+HEAD_ROWS = 100
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d")
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int
+    keys: int  # how many of its names are those of key columns
+    width: int
+    has_values_below: bool
+    is_absent: bool  # the table starts with its values, in this row
+
+
+def is_value(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) or is_date(cell)
+
+
+def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
+    """The row with the most names of key columns, and then with the most cells."""
+    cells = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    has_values = [any(map(is_value, row)) for row in cells]
+    key_names = options.key_names()
+    scores = []
+    for at, row in enumerate(cells):
+        is_above_values = any(has_values[at + 1 : at + 2])
+        keys = len(key_names.intersection(map(folded, row)))
+        if has_values[at] and at > 0 and len(row) <= len(cells[at - 1]):
+            keys = 0  # a row of values is no header for having a cell that says Y
+        width = len(row)
+        if row and not rows[at][0].strip() and is_above_values:
+            width += 1  # pandas and R leave the first column unnamed
+        if row and row[0].startswith("#") and not is_above_values and not keys:
+            width = 0  # a comment
+        scores.append((keys, width))
+    best = max(scores)
+    # Below a row that starts with a date the table has begun, whatever words follow.
+    begun = next((at for at, row in enumerate(cells) if len(row) > 1 and is_date(row[0])), len(cells))
+    candidates = [at for at, score in enumerate(scores) if score == best]
+    at = _among_equals([at for at in candidates if at <= begun] or candidates, has_values)
+    return Header(at, *best, any(has_values[at + 1 :]), _is_first_record(cells[at]))
+
+
+def _among_equals(candidates: list[int], has_values: list[bool]) -> int:
+    """Notes such as "Source, a survey" are as wide as a table of two columns, whose header is the last to start."""
+    worded = [at for at in candidates if not has_values[at]]
+    starts = [at for at in worded if at - 1 not in worded and sum(has_values[at:]) > sum(has_values[:at])]
+    return starts[-1] if starts else candidates[0]
+
+
+def _is_first_record(row: list[str]) -> bool:
+    """A date and then numbers."""
+    return len(row) > 1 and is_date(row[0]) and all(_NUMBER.fullmatch(cell) and not is_date(cell) for cell in row[1:])

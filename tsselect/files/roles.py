@@ -1,0 +1,96 @@
+"""The time and the target of a file that does not call them by their usual names."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from tsselect.files.dates import looks_like_clock, looks_like_dates, looks_like_years
+from tsselect.files.doubts import Doubt
+from tsselect.files.keys import LOOKED_AT, Parts, all_parts, is_nearly_unique, lacking, likely_segments
+from tsselect.files.time_parts import unit_named
+
+_TIME_WORDS = re.compile(r"date|time|period|month|week|day|year|step|^t$", re.IGNORECASE)
+_TARGET_WORDS = re.compile(r"value|sales|sold|demand|quantity|qty|units|count\b|cnt|load|close|average", re.IGNORECASE)
+
+
+def dated_columns(frame: pd.DataFrame, taken: Collection[str]) -> list[str]:
+    return [name for name in frame if name not in taken and looks_like_dates(frame[name].iloc[:LOOKED_AT])]
+
+
+def time_of_day(frame: pd.DataFrame, date: str, taken: Collection[str]) -> list[str]:
+    """The columns that say when on its date each row is, if the dates do not and some columns do."""
+    head = frame.iloc[:LOOKED_AT]
+    if head[date].astype(str).str.contains(r"\d:\d\d(?<!00:00)", regex=True).any():
+        return []
+    free = [name for name in frame if name not in (date, *taken)]
+    clocks = [name for name in free if looks_like_clock(head[name])]
+    hours = [name for name in free if unit_named(name) == "hour"]
+    minutes = [name for name in free if unit_named(name) == "minute"]
+    if clocks:
+        found = clocks[:1]
+    elif hours:
+        found = [hours[0], *minutes[:1]]
+    else:
+        return []
+    return found if frame[found[0]].nunique() > 1 else []
+
+
+def find_time(frame: pd.DataFrame, parts: Parts, dated: Sequence[str], is_needed: bool) -> list[str]:
+    """The only dates, with their time of day; where a time is needed, also columns named as its parts."""
+    if len(dated) == 1:
+        columns = [dated[0]]
+        if not is_nearly_unique(frame, [*parts["segment"], *columns]):
+            columns += time_of_day(frame, dated[0], all_parts(parts))
+        return columns if is_needed or _could_be_time(frame, columns, parts) else []
+    if dated or not is_needed:
+        return []
+    named = {unit: name for name in frame if name not in all_parts(parts) and (unit := unit_named(name))}
+    if "year" not in named or not looks_like_years(frame[named["year"]].iloc[:LOOKED_AT]):
+        return []
+    for finest in (["month", "day"], ["week"], ["month"], ["quarter"]):
+        if all(unit in named for unit in finest):
+            units = {"year", *finest}
+            if "day" in finest:
+                units |= named.keys() & {"hour", "minute"}
+            return [name for unit, name in named.items() if unit in units]
+    return [named["year"]]
+
+
+def _could_be_time(frame: pd.DataFrame, columns: list[str], parts: Parts) -> bool:
+    """A column of dates that no choice of segments makes a key, such as a launch date, is just another column."""
+    keys = [*parts["segment"], *columns]
+    if is_nearly_unique(frame, keys):
+        return True
+    return not parts["segment"] and bool(likely_segments(frame, keys, parts["target"]))
+
+
+def time_doubt(frame: pd.DataFrame, parts: Parts, dated: Sequence[str]) -> ValueError:
+    free = [name for name in frame if name not in all_parts(parts)]
+    by_variety = sorted(dated, key=lambda name: -frame[name].nunique())
+    by_name = [name for name in free if _TIME_WORDS.search(name)]
+    by_values = [name for name in free if looks_like_years(frame[name].iloc[:LOOKED_AT])]
+    likely = [*by_variety, *by_name, *by_values]
+    message = lacking("timestamp", list(frame))
+    return Doubt(message, timestamp=likely[:1]) if likely else ValueError(message)
+
+
+def find_target(frame: pd.DataFrame, parts: Parts) -> str:
+    """The only column of numbers."""
+    free = [name for name in frame if name not in all_parts(parts)]
+    numbers = [name for name in free if frame[name].dtype.kind in "fiu" and frame[name].notna().any()]
+    if len(numbers) == 1 and parts["timestamp"]:
+        return numbers[0]
+    message = lacking("target", list(frame))
+    if not numbers:
+        raise ValueError(message)
+    could_be_wide = len(numbers) > 1 and not parts["segment"]
+    if could_be_wide:
+        message += " If each series has a column or a row of its own, pass --wide."
+    by_variety = sorted(numbers, key=lambda name: -frame[name].iloc[: 100 * LOOKED_AT].nunique())
+    by_name = [name for name in by_variety if _TARGET_WORDS.search(name)]
+    is_one_row_per_time = bool(parts["timestamp"]) and is_nearly_unique(frame, parts["timestamp"])
+    has_only_numbers = all(frame[name].dtype.kind in "fiu" for name in free)
+    if could_be_wide and is_one_row_per_time and has_only_numbers and len(by_name) in (0, len(numbers)):
+        raise Doubt(message, wide=True)
+    raise Doubt(message, target=(by_name or by_variety)[0])
