@@ -98,6 +98,18 @@ def test_a_years_total_and_a_row_of_units_are_left_out_with_a_warning():
         assert values(read("time,height\nUTC,m\n" + BODY)) == MONTHLY.to_dict()
 
 
+def test_a_last_row_of_totals_is_left_out_with_a_warning():
+    with pytest.warns(ts.TSSelectWarning, match="line 50.*totals"):
+        table = read("Date,Price\n" + rows(MONTHLY, "%Y.%m.%d") + f"Total,{MONTHLY.sum()}\n")
+    assert values(table) == MONTHLY.to_dict()
+
+
+def test_labels_that_look_the_same_are_one():
+    towns = ["Bad Köln", "Bad\u00a0Köln", "Bad Ko\u0308ln"] * 16
+    table = read(MONTHLY.to_frame("y").assign(segment=towns))
+    assert table.frame.segment.unique().tolist() == ["Bad Köln"]
+
+
 def test_a_fiscal_year_is_not_read_as_a_calendar_year():
     with pytest.raises(ValueError, match="two calendar years"):
         read(BY_YEAR.set_axis(NAMES[3:] + NAMES[:3], axis=1))
@@ -106,6 +118,8 @@ def test_a_fiscal_year_is_not_read_as_a_calendar_year():
 def test_a_segment_may_lack_one_of_its_parts():
     table = read("Province,Country,1/21/20,1/22/20,1/23/20\n,North,1,2,3\nCoast,South,4,5,6\n")
     assert table.frame.groupby(table.keys.segment, observed=True).target.sum().tolist() == [6, 15]
+    with pytest.raises(ValueError, match="Line 3, column 'Region' is empty"):
+        read("Region,Item,2020,2021\nNorth,a,1,2\n,b,3,4\nSouth,a,5,6\n,b,7,8\n")
 
 
 @pytest.mark.parametrize(

@@ -36,8 +36,8 @@ def blank_codes(frame: pd.DataFrame, keys: Collection[str], segment: Hashable, o
         holders = [name for name in names if code in extremes[name]]
         count = sum(_blank(frame, name, code) for name in holders)
         warn(
-            f"Reading {code:.12g} as a missing value in {listed(holders)}, {count:,} in all: it lies far from the other "
-            f"values. If it is a real value, pass --real={code:.12g}."
+            f"Reading {code:.12g} as a missing value in {listed(holders)}, {count:,} in all: it lies far from the "
+            f"other values. If it is a real value, pass --real={code:.12g}."
         )
 
 

@@ -88,7 +88,14 @@ def parse_columns(
 
 
 def as_labels(values: pa.Array) -> Any:
-    return unescaped(values).dictionary_encode().to_pandas().array
+    """Labels that look the same, but for a no-break space or how an accent is encoded, are one."""
+    labels = unescaped(values).dictionary_encode().to_pandas().array
+    written = labels.categories
+    plain = written.str.normalize("NFC").str.replace("\u00a0", " ")
+    if plain.is_unique:
+        return labels
+    codes, merged = pd.factorize(plain.where(plain.duplicated(keep=False), written))
+    return pd.Categorical.from_codes(np.append(codes, -1)[labels.codes], merged)
 
 
 def unescaped(values: pa.Array) -> pa.Array:
@@ -229,7 +236,7 @@ def _as_numbers(column: TextColumn, values: pa.Array, decimal: str, is_target: b
     if is_number_like[at].as_py():
         advice = f"is not a number with the decimal mark {decimal!r}. Correct it, or name the mark with --decimal"
     else:
-        advice = f"is not a number. If it means that the value is missing, pass --missing {word!r}"
+        advice = f"is not a number. Correct it or, if it means that the value is missing, pass --missing {word!r}"
     if not is_target:
         advice += f"; if the column holds labels, pass --categorical {column.name!r}"
     message = f"{column.place(at)}: {word!r} {advice}."

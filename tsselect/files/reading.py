@@ -16,7 +16,16 @@ from tsselect.files.cells import read_csv
 from tsselect.files.codes import blank_codes
 from tsselect.files.dates import has_zones, parse_times
 from tsselect.files.doubts import Doubt, NeedsOptions
-from tsselect.files.keys import JOIN, LOOKED_AT, Parts, all_parts, joined_segments, key_columns, wanted_columns
+from tsselect.files.keys import (
+    JOIN,
+    LOOKED_AT,
+    Parts,
+    all_parts,
+    joined_segments,
+    key_columns,
+    repeated_rows,
+    wanted_columns,
+)
 from tsselect.files.options import MAX_CELLS, USUAL_NAMES, ReadOptions, own_spelling
 from tsselect.files.parquet import column_names, counted_index, is_parquet, open_parquet, to_frame
 from tsselect.files.roles import dated_columns, find_target, find_time, time_doubt
@@ -236,25 +245,30 @@ def _keyed(frame: pd.DataFrame, parts: Parts, options: ReadOptions) -> FileTable
         if has_zones(frame[keys.time].iloc[:LOOKED_AT].astype(str)):
             table.zoned_times = frame[keys.time]
         frame[keys.time] = parse_times(frame[keys.time], options.date_format)
-    if parts["segment"]:
-        _require_filled(frame, parts["segment"])
     if keys.time is not None:
-        _require_filled(frame, [keys.time])
+        _require_filled(frame[keys.time])
     if len(parts["segment"]) > 1:
         frame[keys.segment] = joined_segments(frame[parts["segment"]])
+    for name in parts["segment"]:
+        if _blanks(frame[name]).any() and not _others_tell_rows_apart(table):
+            _require_filled(frame[name])
     if keys.target is not None and frame[keys.target].dtype.kind not in "fiub":
         frame[keys.target] = read_target(frame[keys.target], len(frame))
     return table
 
 
-def _require_filled(frame: pd.DataFrame, names: Sequence[Any]) -> None:
-    """Of several columns, one is enough: not every country has provinces."""
-    is_empty = np.ones(len(frame), dtype=bool)
-    for name in names:
-        is_blank = frame[name].isna()
-        if frame[name].dtype.kind == "O":
-            is_blank |= frame[name] == ""
-        is_empty &= is_blank.to_numpy(dtype=bool)
-    if is_empty.any():
-        line = frame.index[is_empty.argmax()]
-        raise ValueError(f"Line {line}, column {names[0]!r} is empty. Fill it in, or remove the line.")
+def _others_tell_rows_apart(table: FileTable) -> bool:
+    """Not every country has provinces. But blanks below a merged cell make rows of different segments alike."""
+    if len(table.parts["segment"]) == 1 or table.keys.time is None:
+        return False
+    return not len(repeated_rows([table.frame[table.keys.segment], table.frame[table.keys.time]]))
+
+
+def _blanks(column: pd.Series) -> pd.Series:
+    return column.isna() | (column == "") if column.dtype.kind == "O" else column.isna()
+
+
+def _require_filled(column: pd.Series) -> None:
+    is_blank = _blanks(column)
+    if is_blank.any():
+        raise ValueError(f"Line {is_blank.idxmax()}, column {column.name!r} is empty. Fill it in, or remove the line.")

@@ -32,14 +32,29 @@ def frame_of(cells: Cells, options: ReadOptions) -> tuple[pd.DataFrame, Parts]:
     order = wanted_columns(list(columns), parts, options)
     columns = {name: columns[name] for name in order}
     parsed = {}
+    n_dated = min(LOOKED_AT, max(1, len(cells.lines) - 1))  # the last row may hold totals
     for name in order:
-        head = columns[name].text[:LOOKED_AT].to_pandas()
+        head = columns[name].text[:n_dated].to_pandas()
         if name in (*parts["timestamp"], *parts["segment"]) or looks_like_dates(head) or looks_like_clock(head):
             parsed[name] = as_labels(columns.pop(name).text)
     parsed |= parse_columns(columns, cells.delimiter, parts["target"], options)
     frame = pd.DataFrame({name: parsed[name] for name in order}, copy=False)
     frame.index = pd.Index(cells.lines)  # set_axis would copy the values, twice
-    return frame, parts
+    return _without_last_totals(frame), parts
+
+
+def _without_last_totals(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without a last row that has a word such as Total below the dates, and the sums of the rows above."""
+    head, last = frame.iloc[:-1].iloc[:LOOKED_AT], frame.iloc[-1]
+    labelled = [name for name in frame if frame[name].dtype.kind == "O" and not is_value(str(last[name]))]
+    if len(head) < 2 or not any(looks_like_dates(head[name]) or looks_like_years(head[name]) for name in labelled):
+        return frame
+    for name in frame:
+        values = frame[name].to_numpy()
+        if values.dtype.kind in "fi" and values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3):
+            warn(f"Leaving out line {frame.index[-1]}: it holds the totals of the other rows.")
+            return frame.iloc[:-1].copy()
+    return frame
 
 
 def _name(written: str, position: int) -> str:
