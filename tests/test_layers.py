@@ -7,8 +7,8 @@ import tsselect
 
 ROOT = Path(tsselect.__file__).parent
 LAYERS = (
-    "_utils report panel files kernels models relevance selectors features search backtest analysis "
-    "transforms hosts cli"
+    "_utils report panel files kernels models relevance selectors features search forecast migrations backtest "
+    "analysis transforms hosts cli"
 )
 HOSTS = ("etna", "mlforecast")
 

@@ -1,5 +1,7 @@
 """Each feature against a slow statement of it in pandas, at a few rows."""
 
+from dataclasses import replace
+
 import holidays
 import numpy as np
 import pandas as pd
@@ -9,7 +11,6 @@ from series import rich
 from tsselect.features import anniversaries, blends, calendar, inputs, lags, peers, seasons, smoothing, static, windows
 from tsselect.features.encoding import encoded
 from tsselect.features.rows import Rows
-from tsselect.features.tables import find_peers
 
 WINDOW = 50
 US = holidays.US(years=range(2020, 2027))
@@ -153,7 +154,7 @@ def test_a_feature_equals_its_slow_statement(feature):
     frame, plan = rich()
     grid = plan.read(frame)[1]
     times, steps = pd.to_datetime(["2024-11-28", "2024-08-14", "2024-10-02"]), np.array([7, 1, 5])
-    ticks, others = grid.timeline.stamps.get_indexer(times), find_peers(grid, plan.encodings, [feature], WINDOW)
+    ticks, others = grid.timeline.stamps.get_indexer(times), replace(plan, size_window=WINDOW).peers(grid)
     with np.errstate(all="ignore"):
         found = feature.values(Rows(encoded(grid, plan.encodings), np.ones(3, dtype=int), ticks, steps, WINDOW, others))
         expected = [

@@ -82,7 +82,7 @@ def test_order_chunks_and_the_kind_of_frame_change_nothing(monkeypatch):
 
 def test_a_saved_plan_is_plain_and_the_same():
     frame, plan = rich()
-    assert json.loads(plan.to_json("plan.json"))["version"] == 1
+    assert json.loads(plan.to_json("plan.json"))["version"] == 2
     assert ts.FeaturePlan.load("plan.json") == plan
     assert list(plan.describe().index) == plan.features
     assert plan.describe().description.is_unique
@@ -103,7 +103,7 @@ def test_a_released_plan_gives_the_table_that_it_gave(path):
     [
         (lambda text: text[:500], "damaged"),
         (lambda text: "[]", "not a tsselect plan"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*Upgrade"),
         (lambda text: text.replace('"back": 2', '"back": -2'), "damaged.*back=-2"),
         (lambda text: text.replace('"kind": "Lag"', '"kind": "os.system"'), "damaged.*unknown kind"),
         (lambda text: text.replace('"references"', '"other"'), "damaged.*references"),

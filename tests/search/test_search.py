@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import tsselect as ts
+from tsselect.features.blends import Combination
 from tsselect.features.seasons import SeasonalLag
 from tsselect.features.windows import Window
-from tsselect.search import plan_model, pool
-from tsselect.search.combination import fit_combination
+from tsselect.search import pool
 
 FRAME = shops()
 FIRST, DAY = FRAME.segment == "shop0", FRAME.groupby("segment").cumcount()
@@ -216,20 +216,23 @@ def test_a_known_input_must_be_given_over_the_horizon(fitted):
         ts.DirectForecaster(fitted.plan_, PoissonRegressor()).fit(FRAME)
 
 
-def test_each_of_the_default_models_draws_its_own_origins(monkeypatch):
-    drawn, training_rows = [], plan_model.training_rows
+def test_each_of_the_default_models_draws_its_own_origins(monkeypatch, fitted):
+    drawn, training_rows = [], ts.FeaturePlan.training_rows
     monkeypatch.setattr(
-        plan_model, "training_rows", lambda *a, **k: drawn.append(rows := training_rows(*a, **k)) or rows
+        ts.FeaturePlan, "training_rows", lambda *a, **k: drawn.append(rows := training_rows(*a, **k)) or rows
     )
-    forecaster().fit(shops())
+    ts.DirectForecaster(fitted.plan_, QUICK).fit(shops())
     assert len({rows.step.tobytes() for rows in drawn}) == len(drawn) > 1
 
 
-@pytest.mark.parametrize(("share", "parts"), [(0.4, ()), (0.6, (SeasonalLag(52),))])
-def test_the_reference_level_leans_on_last_year_only_if_most_rows_have_it(share, parts):
-    actual = np.random.default_rng(0).lognormal(size=500)
-    last_year, ones = np.where(np.arange(500) < share * 500, actual, np.nan), np.ones(500)
-    assert fit_combination([SeasonalLag(52)], [last_year], Window(4), ones, ones, actual).parts == parts
+@pytest.mark.parametrize(("steps", "parts"), [(80, ()), (130, (SeasonalLag(52),))])
+def test_the_reference_level_leans_on_last_year_only_if_most_rows_have_it(steps, parts):
+    frame = shops(1, steps, "W").assign(target=np.resize(np.random.default_rng(0).lognormal(size=52), steps))
+    plan = search(selector="passthrough").fit(frame).plan_
+    grid = plan.read(frame)[1]
+    sample = plan.sample(grid, plan.training_rows(grid))
+    sample.candidates = [SeasonalLag(52)]
+    assert Combination(Window(4)).fit(sample).parts == parts
 
 
 @pytest.mark.parametrize(("factor", "days_back"), [(10, 0), (100, 4), (1e5, 0), (1e5, 20)])

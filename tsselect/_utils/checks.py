@@ -5,11 +5,13 @@ from numbers import Integral, Real
 from typing import Any
 
 
-def check_count(value: Any, name: str, *, least: int = 0, optional: bool = False) -> None:
+def check_count(value: Any, name: str, *, least: int = 0, most: int | None = None, optional: bool = False) -> None:
     if value is None and optional:
         return
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+    if most is not None and int(value) > most:
+        raise ValueError(f"{name} must be at most {most:,}; got {value:,}.")
 
 
 def check_number(value: Any, name: str, low: float, high: float, *, optional: bool = False) -> None:

@@ -10,12 +10,12 @@ from tsselect._utils.checks import check_choice
 from tsselect._utils.docs import documented
 from tsselect._utils.names import as_names, require_names
 from tsselect.backtest.data import read_data
+from tsselect.features.periods import find_seasons
 from tsselect.features.rows import Rows
 from tsselect.kernels.autoregression import innovations
 from tsselect.kernels.correlation import pearson
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
-from tsselect.search.seasons import find_seasons
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

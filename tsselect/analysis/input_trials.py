@@ -16,15 +16,15 @@ from tsselect.features.encoding import Input, describe_inputs
 from tsselect.features.inputs import InputChange, KnownInput, Regression
 from tsselect.features.lags import DelayedInput, Lag
 from tsselect.features.origins import training_rows
-from tsselect.features.plan import Column, FeaturePlan
+from tsselect.features.periods import Seasons, find_seasons
+from tsselect.features.plan import FeaturePlan
+from tsselect.features.sample import Column, ModelTable
 from tsselect.features.static import Static
-from tsselect.features.tables import Table
 from tsselect.features.windows import Window
 from tsselect.models.booster import boost
 from tsselect.models.user_models import prepared_copy
 from tsselect.panel.grid import Grid
 from tsselect.search.search import FeatureSearch
-from tsselect.search.seasons import Seasons, find_seasons
 
 _TRAINED_ROWS, _TESTED_ROWS = 10_000, 6_000
 _SETTINGS = {"n_estimators": 60, "learning_rate": 0.12, "max_bin": 31}  # no random part, which would blur the pairs
@@ -83,7 +83,7 @@ def _fold_errors(host: Host, data: Data, variants: list[Variant], origin: int, l
     return model_map(error, variants, thread_count())
 
 
-def _predictions(model: Any, train: Table, y: np.ndarray, test: Table, used: list[bool]) -> np.ndarray:
+def _predictions(model: Any, train: ModelTable, y: np.ndarray, test: ModelTable, used: list[bool]) -> np.ndarray:
     if model is None or isinstance(model, dict):
         return boost(train.x[:, used], y, 1, _SETTINGS | (model or {})).predict(test.x[:, used], num_threads=1)
     return np.ravel(prepared_copy(model, 1, 0).fit(train.x[:, used], y).predict(test.x[:, used]))

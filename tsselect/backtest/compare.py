@@ -26,14 +26,14 @@ from tsselect.backtest.known_inputs import without_target_copies
 from tsselect.backtest.metrics import Metric, resolve_metrics
 from tsselect.backtest.naive import NAIVE_ARMS, naive_errors, naive_forecasts
 from tsselect.backtest.running import Arm, run_arms
+from tsselect.features.periods import find_seasons
 from tsselect.features.plan import FeaturePlan
+from tsselect.forecast.forecaster import DirectForecaster
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid, label_text
 from tsselect.panel.timeline import Frequency
 from tsselect.panel.wide import is_dataset
-from tsselect.search.forecaster import DirectForecaster
 from tsselect.search.search import FeatureSearch
-from tsselect.search.seasons import find_seasons
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "lightgbm", "catboost")
 

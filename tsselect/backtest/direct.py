@@ -12,11 +12,10 @@ from sklearn.base import clone
 from tsselect._utils.names import as_names, require_names
 from tsselect.backtest.data import Data
 from tsselect.backtest.hosts import ArmResult, Host
-from tsselect.features.origins import horizon_rows
+from tsselect.features.future import horizon_rows
 from tsselect.features.plan import FeaturePlan
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
-from tsselect.search.plan_model import PlanModel
 from tsselect.search.pool import Pool, plan_pool
 from tsselect.search.search import FeatureSearch
 from tsselect.selectors.base import Selector
@@ -65,12 +64,12 @@ class DirectHost(Host):
         shared = 0.0 if isinstance(source, FeaturePlan) else prepared.pools[_pool_key(source)][1]
         plan, selection = self._plan(prepared, arm)
         selecting = perf_counter() - start
-        model = PlanModel(plan, self.forecaster.model, grid, self.forecaster.max_rows)
+        fitted = clone(self.forecaster).set_params(features=plan, level=None).fit_grid(grid, prepared.keys)
         segments = np.arange(len(grid.segments))
         index = horizon_rows(segments, np.full(len(segments), prepared.origin), self.horizon)
         has_cell = index.tick < (grid.starts + grid.lengths)[index.segment]
         forecast = np.full(len(index), np.nan)
-        forecast[has_cell] = model.predict(grid, index[has_cell])[0]
+        forecast[has_cell] = fitted.forecast_rows(grid, index[has_cell])[0]
         stamps = grid.timeline.stamps[prepared.origin + 1 : prepared.origin + 1 + self.horizon]
         is_choice = selection is not None and len(selection.features) < len(selection.candidates)
         return ArmResult(
@@ -78,7 +77,7 @@ class DirectHost(Host):
             shared + perf_counter() - start,
             selecting * is_choice,
             plan.features,
-            model.rows,
+            fitted.model_.rows,
             selection if is_choice else None,
             plan,
         )

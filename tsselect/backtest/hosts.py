@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from tsselect.features.plan import FeaturePlan
+from tsselect.forecast.forecaster import DirectForecaster
 from tsselect.panel.grid import Grid
-from tsselect.search.forecaster import DirectForecaster
 from tsselect.selectors.selection import Selection
 
 if TYPE_CHECKING:

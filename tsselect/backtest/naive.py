@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from tsselect.features.periods import Seasons
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.rolling import carried_forward, shifted
 from tsselect.panel.grid import Grid
-from tsselect.search.seasons import Seasons
 
 NAIVE, SEASONAL, GROWN = "naive", "seasonal naive", "seasonal naive with growth"
 NAIVE_ARMS = (NAIVE, SEASONAL, GROWN)

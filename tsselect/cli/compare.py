@@ -12,7 +12,7 @@ from tsselect.cli.arguments import COMPARED
 from tsselect.cli.series import SeriesFile, read_series
 from tsselect.cli.shared import build_selector, comparison_document, draw_to_files, print_json, print_lines, tell
 from tsselect.files.saving import check_outputs
-from tsselect.search.forecaster import DirectForecaster
+from tsselect.forecast.forecaster import DirectForecaster
 from tsselect.search.search import PASSTHROUGH, TOP_K, FeatureSearch
 
 # A backtest fits a model for every arm and fold, so it works on less than one forecast does.

@@ -12,12 +12,12 @@ from tsselect._utils.warn import warn
 from tsselect.cli.series import SeriesFile, read_series
 from tsselect.cli.shared import print_json, print_lines, records, tell
 from tsselect.cli.written_keys import with_own_keys
-from tsselect.features.origins import future_rows
+from tsselect.features.future import future_rows
 from tsselect.features.partitions import Whole
 from tsselect.features.plan import FeaturePlan
 from tsselect.files.saving import check_outputs, save_table, write_csv
-from tsselect.search.forecaster import DirectForecaster, Forecast
-from tsselect.search.intervals import check_level
+from tsselect.forecast.forecaster import DirectForecaster
+from tsselect.forecast.intervals import check_level
 
 _RESULTS = ["forecast", "lower", "upper"]
 _LOOKED_AT = 100_000  # cells
@@ -46,14 +46,13 @@ def run(arguments: Namespace) -> None:
         _warn_of_surprises(series, plan is None)
         begin("searching")
         if plan is None:
-            search = series.search(arguments)
-            plan = search.choose(search.pool(series.grid, series.table.keys))[0]
+            plan = series.search(arguments).find_plan(series.grid, series.table.keys)[0]
         future_rows(series.grid, arguments.horizon, plan.known_inputs)  # a missing input is found before any fitting
         begin("fitting")
-        forecaster = DirectForecaster(plan, level=arguments.level).fit_grid(plan, series.grid)
+        forecaster = DirectForecaster(plan, level=arguments.level).fit_grid(series.grid, series.table.keys)
         begin("forecasting")
-        work = Forecast(forecaster.model_, forecaster.intervals_, arguments.level or 0, arguments.horizon)
-        forecast = with_own_keys(work(series.long, series.grid, Whole()), series)
+        forecast = forecaster.predict_grid(series.long, series.grid, Whole(), arguments.level, arguments.horizon)
+        forecast = with_own_keys(forecast, series)
     if arguments.output:
         save_table(forecast, arguments.output)
     plan.to_json(arguments.save)

@@ -1,13 +1,16 @@
 """What happened on the same occasion in earlier years, which for a holiday need not be the same date."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from tsselect.features.base import Feature, Steps, Unit
+from tsselect.features.base import Cycles, Feature, Steps, Unit
 from tsselect.features.calendar import holiday_days
-from tsselect.features.rows import Rows, departure, with_departure
+from tsselect.features.profile import Profile
+from tsselect.features.rows import Rows, departure, paired_means, with_departure
+from tsselect.features.seasons import steady_yearly_forecasts, years_to_average
 from tsselect.features.windows import window_series
 from tsselect.kernels.rolling import gather
 from tsselect.panel.timeline import Frequency, Timeline
@@ -25,7 +28,7 @@ class Anniversary(Feature):
     reads_size = True
 
     week: Steps
-    years: Steps
+    years: Cycles
     countries: tuple[str, ...] = ()
     multiplicative: bool = True
 
@@ -44,16 +47,13 @@ class Anniversary(Feature):
         timeline = rows.grid.timeline
         earlier = rows.by_tick(("anniversaries", self.countries), lambda: _year_before(timeline, self.countries))
         usual, usual_cell = window_series(rows, "median", _USUAL_WEEKS, None, self.week), rows.season_cell(self.week)
-        tick, totals = rows.tick, np.zeros((3, len(rows.tick)))
+        tick, pairs = rows.tick, []
         for _ in range(self.years):
             tick = earlier[tick]
             back = np.where((tick >= 0) & (rows.tick - tick >= rows.step), rows.tick - tick, len(usual))
             value = gather(rows.recorded, rows.cell - back, rows.first, 0)
-            then = gather(usual, rows.cell - back - (rows.cell - usual_cell), rows.first, 0)
-            is_whole = ~np.isnan(value + then)
-            for total, term in zip(totals, (value, then, 1), strict=True):
-                np.add(total, term, out=total, where=is_whole)
-        value, then = totals[:2] / totals[2]
+            pairs.append((value, gather(usual, usual_cell - back, rows.first, 0)))
+        value, then = paired_means(pairs, len(tick))
         cushion = rows.past(rows.cushion()) if self.multiplicative else None
         return with_departure(rows.in_season(usual, self.week), departure(value, then, cushion), cushion)
 
@@ -73,3 +73,21 @@ def _year_before(timeline: Timeline, countries: tuple[str, ...]) -> np.ndarray:
                 nearest[span] = np.minimum(nearest[span], distance)
     ticks = pd.Series(np.arange(len(local)), local).groupby(level=0).first()
     return np.append(ticks.reindex(local - pd.to_timedelta(back, "D"), fill_value=-1), -1)
+
+
+def propose(profile: Profile) -> Iterator[Feature]:
+    for years in sorted({1, years_to_average(profile)}):
+        yield from of_years(profile, years)
+
+
+def of_years(profile: Profile, years: int) -> list[Feature]:
+    """The anniversary over so many years, if the data has days and years."""
+    seasons = profile.seasons
+    if profile.year is None or seasons.day is None or seasons.week is None:
+        return []
+    return [Anniversary(seasons.week, years, profile.countries, profile.multiplicative)]
+
+
+def yearly_forecasts(profile: Profile) -> list[Feature]:
+    """The steadiest forecasts from earlier years: by the anniversary where there is one."""
+    return [*steady_yearly_forecasts(profile), *of_years(profile, years_to_average(profile))]

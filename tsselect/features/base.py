@@ -10,10 +10,14 @@ import numpy as np
 from tsselect.features.rows import Rows
 from tsselect.panel.timeline import Frequency
 
-Steps = Annotated[int, 1]  # the number is the least value allowed
-StepsBack = Annotated[int, 0]
-_MOST_STEPS = 10**9
-_KINDS: dict[str, type["Feature"]] = {}
+MOST_STEPS = 10**8
+Steps = Annotated[int, 1, MOST_STEPS]  # the least and the most that are allowed
+StepsBack = Annotated[int, 0, MOST_STEPS]
+Cycles = Annotated[int, 1, 100]  # each costs a pass over the rows
+_IS_USERS = "user-defined"
+# By class name. A user's kinds are kept apart, so that one named like ours replaces nothing.
+_OUR_KINDS: dict[str, type["Feature"]] = {}
+_USERS_KINDS: dict[str, type["Feature"]] = {}
 
 
 class Unit(Enum):
@@ -38,12 +42,14 @@ class Feature:
     """A number for each row of a table, computed from what was known at that row's origin.
 
     Subclass it as a frozen dataclass whose fields are numbers, text or booleans, and give it `name`, `sentence`,
-    `history` and `values`. A plan saves it by its class name, so that class must be imported before loading.
+    `history` and `values`, and `fit` if it learns from the data. A plan saves it by its class name, so that class
+    must be imported before loading.
 
     Attributes
     ----------
     unit : Unit
         `Unit.LEVEL` and `Unit.CHANGE` are in the target's units, and are set against the reference level.
+        A `Unit.LEVEL` feature may itself be chosen as that level.
 
     Examples
     --------
@@ -71,7 +77,8 @@ class Feature:
     reads_size: ClassVar[bool] = False  # whether it needs a size window more than its `history`
 
     def __init_subclass__(cls) -> None:
-        _KINDS[cls.__name__] = cls
+        kinds = _OUR_KINDS if _is_ours(cls) else _USERS_KINDS
+        kinds[cls.__name__] = cls
 
     def __post_init__(self) -> None:
         for name, hint in _hints(cast(type, type(self))).items():
@@ -99,19 +106,34 @@ class Feature:
         """A number for each row, NaN where the history does not tell."""
         raise NotImplementedError
 
+    def fit(self, sample: Any) -> "Feature":
+        """A copy with fields learnt from the search's rows; by default, the feature as it is.
+
+        Parameters
+        ----------
+        sample : Sample
+            `sample.actual` is the target at those rows, and `sample.values(feature)` any feature's values.
+        """
+        return self
+
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "kind": type(self).__name__,
-            **{field.name: _plain(getattr(self, field.name)) for field in fields(self)},
-        }
+        document: dict[str, Any] = {"kind": type(self).__name__}
+        if not _is_ours(type(self)):
+            document[_IS_USERS] = True
+        return document | {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+
+
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("tsselect.")
 
 
 def feature_from(document: dict[str, Any]) -> Feature:
     settings = {name: _restored(value) for name, value in document.items()}
     kind = settings.pop("kind")
-    if kind not in _KINDS:
+    kinds = _USERS_KINDS if settings.pop(_IS_USERS, False) else _USERS_KINDS | _OUR_KINDS
+    if kind not in kinds:
         raise ValueError(f"it has a feature of the unknown kind {kind!r}; if that is your own, import its class first")
-    return _KINDS[kind](**settings)
+    return kinds[kind](**settings)
 
 
 def values_of(feature: Feature, rows: Rows) -> np.ndarray:
@@ -149,7 +171,8 @@ def _fits(value: Any, hint: Any) -> bool:
     """The kernels check no bounds, and a negative lag would read the future, so a plan's numbers are checked here."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        return type(value) is int and arguments[1] <= value <= _MOST_STEPS
+        _, least, most = arguments
+        return type(value) is int and least <= value <= most
     if origin is Literal:
         return value in arguments
     if origin is tuple:

@@ -1,6 +1,6 @@
 """The calendar and public holidays, which are known for any time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tsselect.features.base import Feature, Steps
+from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows
 from tsselect.panel.timeline import YEAR_DAYS, Frequency, Timeline
 
@@ -22,6 +23,8 @@ _FIELDS = {
     "day_of_year": ("The day of the year.", lambda t: t.day_of_year - (t.is_leap_year & (t.month > 2))),
 }
 _FURTHEST_HOLIDAY = 14  # days; beyond it a distance would only tell the date
+_WEEK, _MONTH, _THREE_MONTHS, _OVER_A_YEAR = 7, 28, 90, 400  # days
+_LONGEST_STEP = 200  # days; longer steps have no calendar
 
 
 @dataclass(frozen=True)
@@ -137,7 +140,7 @@ class DayOff(Feature):
         return "day_off"
 
     def sentence(self, frequency: Frequency) -> str:
-        return "Whether it is a weekend" + " or a public holiday" * bool(self.countries) + "."
+        return "Whether it is a weekend or a public holiday." if self.countries else "Whether it is a weekend."
 
     def values(self, rows: Rows) -> np.ndarray:
         return days_off(rows, self.countries)[rows.tick]
@@ -182,3 +185,35 @@ def _holidays(country: str, year: int) -> dict[int, str]:
 
 def _days(frequency: Frequency) -> int:
     return max(1, round(frequency.days or 1))
+
+
+def propose(profile: Profile) -> Iterator[Feature]:
+    for period in profile.seasons.found:
+        yield Phase(period)
+    step = profile.step_days
+    if step is None or step > _LONGEST_STEP:
+        return
+    history = profile.length * step
+    if step < 1:
+        yield Calendar("time_of_day")
+    if step < _WEEK:
+        yield Calendar("weekday")
+        yield DayOff(profile.countries)
+    # Within a day, a date has many rows that are alike, so a model would sooner tell the days apart by it.
+    if step < _MONTH and history > (_OVER_A_YEAR if step < 1 else _THREE_MONTHS):
+        yield Calendar("day_of_month")
+        yield Calendar("days_to_month_end")
+    if history > _OVER_A_YEAR:  # within one year the date tells only which rows these are
+        yield from _time_of_year(step)
+    for country in profile.countries:
+        yield Holiday(country)
+        if step < _MONTH:
+            yield Holiday(country, "until")
+            yield Holiday(country, "since")
+
+
+def _time_of_year(step: float) -> Iterator[Feature]:
+    yield Calendar("day_of_year" if step < _MONTH else "month")
+    for order in (1, 2) if step < _MONTH else (1,):
+        yield YearWave(order, "sin")
+        yield YearWave(order, "cos")

@@ -1,12 +1,16 @@
 """The latest values at the origin, and the distance from it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from tsselect.features.base import Feature, Steps, StepsBack, Unit, prefixed, subject
+from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows
 from tsselect.panel.timeline import Frequency
+
+_LATEST_VALUES = 3
 
 
 @dataclass(frozen=True)
@@ -71,3 +75,10 @@ class Step(Feature):
 
     def values(self, rows: Rows) -> np.ndarray:
         return rows.step
+
+
+def propose(profile: Profile) -> Iterator[Feature]:
+    for back in range(_LATEST_VALUES):
+        yield Lag(back)
+    if profile.horizon > 1:
+        yield Step()

@@ -3,18 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from tsselect.features.peers import peer_grid, peer_sums
-from tsselect.features.tables import peer_inputs
-from tsselect.panel.frames import LongFrame, find_keys
+from tsselect.features.base import Feature
+from tsselect.features.peers import peer_grid, peer_inputs
+from tsselect.panel.frames import Keys, LongFrame, find_keys
 from tsselect.panel.grid import Grid, Span, span_of
 
-if TYPE_CHECKING:
-    from tsselect.features.plan import FeaturePlan
+
+class Reader(Protocol):
+    """What is needed of a plan."""
+
+    @property
+    def keys(self) -> Keys: ...
+
+    @property
+    def all_features(self) -> list[Feature]: ...
+
+    def read(self, data: Any, span: Span | None = None) -> tuple[LongFrame, Grid]: ...
+
+    def peer_sums(self, grid: Grid, inputs: list[str]) -> np.ndarray: ...
 
 
 @dataclass
@@ -29,7 +40,7 @@ class Whole:
 Work = Callable[[LongFrame, Grid, Whole], Any]
 
 
-def map_partitions(plan: "FeaturePlan", data: Any, work: Work) -> Any:
+def map_partitions(plan: Reader, data: Any, work: Work) -> Any:
     """Two passes gather the timeline and the peers' series. The result is lazy."""
     import dask
     import dask.dataframe as dd
@@ -60,9 +71,7 @@ def map_partitions(plan: "FeaturePlan", data: Any, work: Work) -> Any:
     ends = [span.last_target, span.times[-1]]
     whole = Whole(*stamps.get_indexer(pd.Index(ends)).tolist())
     if inputs is not None:
-        sums = gathered(
-            lambda part: peer_sums(plan.read(part, span)[1], plan.encodings, inputs, plan.size_window), data
-        )
+        sums = gathered(lambda part: plan.peer_sums(plan.read(part, span)[1], inputs), data)
         whole.peers = peer_grid(example.timeline, inputs, np.sum(sums, axis=0))
     long = LongFrame(examples[0], keys)
     meta = work(long, example.take(np.arange(0)), whole)
@@ -71,5 +80,5 @@ def map_partitions(plan: "FeaturePlan", data: Any, work: Work) -> Any:
     )
 
 
-def _on_part(plan: "FeaturePlan", span: Span, whole: Whole, work: Work, meta: pd.DataFrame, part: pd.DataFrame) -> Any:
+def _on_part(plan: Reader, span: Span, whole: Whole, work: Work, meta: pd.DataFrame, part: pd.DataFrame) -> Any:
     return meta if part.empty else work(*plan.read(part, span), whole)

@@ -1,19 +1,25 @@
 """What the other segments are doing. They are read as one series: the mean of all, each divided by its size."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from tsselect._utils.threads import thread_count, thread_map
+from tsselect.features.anniversaries import yearly_forecasts
 from tsselect.features.base import Feature, Steps, Unit
-from tsselect.features.encoding import Input, encoded
+from tsselect.features.lags import Lag
+from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows
+from tsselect.features.seasons import FEW_SEASONS, SeasonalLag, SeasonalWindow
+from tsselect.features.windows import Window
 from tsselect.panel.grid import Grid
 from tsselect.panel.timeline import Frequency, Timeline
 
 _LARGEST = 4.0  # sizes that one segment's value counts for, so that its spike is not everybody's
+_LEAST_PEERS = 3  # segments
+_LATEST_STEPS = 3
+_SHARED_INPUTS = 2  # the most related ones are also averaged over the segments
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Peers(OfPeers):
         return f"peers_{self.forecast.name}"
 
     def sentence(self, frequency: Frequency) -> str:
-        against = f", against the last {frequency.span(self.window)}" * (self.forecast.unit is Unit.LEVEL)
+        against = f", against the last {frequency.span(self.window)}" if self.forecast.unit is Unit.LEVEL else ""
         sentence = self.forecast.sentence(frequency)
         return f"Over all segments{against}: {sentence[0].lower()}{sentence[1:]}"
 
@@ -63,27 +69,44 @@ class PeersInput(OfPeers):
         return rows.of_peers.known(rows.of_peers.column(self.column))
 
 
-def peer_sums(grid: Grid, encodings: Sequence[Input], inputs: Collection[str], size_window: int) -> np.ndarray:
+def propose(profile: Profile) -> Iterator[Feature]:
+    if profile.n_segments < _LEAST_PEERS:
+        return
+    cycle = profile.cycle
+    yield Peers(Lag(0), cycle)
+    yield Peers(Window(_LATEST_STEPS), 4 * cycle)
+    yield Peers(Window(cycle), 8 * cycle)
+    for period in profile.seasons.short:
+        yield Peers(SeasonalWindow(period, FEW_SEASONS), cycle)
+    yearly = yearly_forecasts(profile)
+    if profile.year is not None and profile.seasons.week is None:
+        yearly.append(SeasonalLag(profile.year))
+    elif len(yearly) == 2:
+        yearly.append(replace(yearly[1], window=cycle))  # type: ignore[call-arg]
+    for feature in yearly:
+        yield Peers(feature, cycle)
+    for column in profile.related("known_future")[:_SHARED_INPUTS]:
+        yield PeersInput(column.name)
+
+
+def peer_inputs(features: Sequence[Feature]) -> list[str] | None:
+    """The inputs that are read over all segments; None if no feature reads the peers at all."""
+    readers = [feature for feature in features if isinstance(feature, OfPeers)]
+    if not readers:
+        return None
+    return sorted({name for feature in readers for name in feature.columns})
+
+
+def peer_sums(rows: Rows, inputs: Collection[str]) -> np.ndarray:
     """(The target, then each of `inputs`) x (sum, count) x ticks. Those of different segments can be added."""
-    length, nowhere = len(grid.timeline.stamps), np.empty(0, dtype=np.int64)
-
-    def sums(segments: slice) -> list[list[np.ndarray]]:
-        rows = Rows(
-            encoded(grid.part(segments), [it for it in encodings if it.name in inputs]),
-            nowhere,
-            nowhere,
-            nowhere,
-            size_window,
-        )
-        ticks, found = rows.grid.ticks, []
-        for name in (None, *inputs):
-            values = np.clip(rows.column(name) / rows.size(name), -_LARGEST, _LARGEST)
-            values[rows.column(name) == 0] = 0
-            has_value = ~np.isnan(values)
-            found.append([np.bincount(ticks, np.where(has_value, terms, 0), length) for terms in (values, 1.0)])
-        return found
-
-    return np.sum(thread_map(sums, list(grid.chunks()), thread_count()), axis=0)
+    ticks, length = rows.grid.ticks, len(rows.grid.timeline.stamps)
+    found = []
+    for name in (None, *inputs):
+        values = np.clip(rows.column(name) / rows.size(name), -_LARGEST, _LARGEST)
+        values[rows.column(name) == 0] = 0
+        has_value = ~np.isnan(values)
+        found.append([np.bincount(ticks, np.nan_to_num(values), length), np.bincount(ticks, has_value, length)])
+    return np.array(found)
 
 
 def peer_grid(timeline: Timeline, inputs: Collection[str], sums: np.ndarray) -> Grid:

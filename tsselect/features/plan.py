@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,29 +12,26 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
-from tsselect._utils.checks import check_count
+from tsselect._utils.checks import check_choice, check_count
 from tsselect._utils.names import require_names
+from tsselect._utils.threads import thread_count, thread_map
 from tsselect._utils.writing import write_text
-from tsselect.features.base import Feature, feature_from, values_of
-from tsselect.features.encoding import Input
-from tsselect.features.origins import RowIndex, future_rows, training_rows
+from tsselect.features.base import MOST_STEPS, Feature
+from tsselect.features.encoding import Input, encoded
+from tsselect.features.future import future_rows
+from tsselect.features.origins import RowIndex, training_rows
 from tsselect.features.partitions import Whole, Work, map_partitions
-from tsselect.features.reference import Reference, flat_levels, levels, sizes
+from tsselect.features.peers import peer_grid, peer_inputs, peer_sums
+from tsselect.features.plan_file import check_format, from_document, to_document
+from tsselect.features.reference import Reference
 from tsselect.features.rows import Rows
-from tsselect.features.tables import Table, find_peers, for_each_chunk
+from tsselect.features.sample import Column, ModelTable, Sample
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid, Span, read_grid
 from tsselect.panel.timeline import Frequency
 
-FILE_FORMAT, FILE_VERSION = "tsselect-plan", 1
 STEP, LEVEL, SIZE = "step", "reference_level", "reference_size"
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    feature: Feature
-    filler: float = 0.0  # stands in where the feature has no value
+METRICS = ("MAE", "RMSE")
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,7 +78,8 @@ class FeaturePlan:
 
     def __post_init__(self) -> None:
         for name in ("horizon", "size_window", "warm_up"):
-            check_count(getattr(self, name), name, least=1)
+            check_count(getattr(self, name), name, least=1, most=MOST_STEPS)
+        check_choice(self.metric, "metric", METRICS)
         roles = {column.name: column.role for column in self.encodings}
         for feature in self.all_features:
             require_names(feature.columns, roles, f"The feature {feature.name!r}")
@@ -104,7 +102,8 @@ class FeaturePlan:
         Older history changes nothing, and with less of it, features make do with what there is.
         """
         histories = [
-            feature.history(self.horizon) + self.size_window * feature.reads_size for feature in self.all_features
+            feature.history(self.horizon) + (self.size_window if feature.reads_size else 0)
+            for feature in self.all_features
         ]
         return {
             "columns": [*self.keys.names, *(column.name for column in self.encodings)],
@@ -198,13 +197,7 @@ class FeaturePlan:
         path : path, optional
             A file to write it to as well.
         """
-        document = {"format": FILE_FORMAT, "version": FILE_VERSION, **vars(self)} | {
-            "frequency": self.frequency.alias,
-            "keys": asdict(self.keys),
-            "columns": [vars(column) | {"feature": column.feature.to_dict()} for column in self.columns],
-            "references": [reference.to_dict() for reference in self.references],
-            "encodings": [asdict(column) for column in self.encodings],
-        }
+        document = to_document(vars(self))
         return write_text(json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n", path)
 
     @classmethod
@@ -224,23 +217,9 @@ class FeaturePlan:
             document = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{source} is damaged, or is not a tsselect plan: {error}.") from error
-        if not isinstance(document, dict) or document.pop("format", None) != FILE_FORMAT:
-            raise ValueError(f"{source} is not a tsselect plan.")
-        if (version := document.pop("version", None)) != FILE_VERSION:
-            raise ValueError(
-                f"{source} has format version {version}; this release reads {FILE_VERSION}. Upgrade tsselect."
-            )
+        check_format(document, source)
         try:
-            parts: dict[str, Any] = {
-                "frequency": Frequency.named(document["frequency"]),
-                "keys": Keys(**document["keys"]),
-                "columns": tuple(
-                    Column(**item | {"feature": feature_from(item["feature"])}) for item in document["columns"]
-                ),
-                "references": tuple(map(Reference.from_dict, document["references"])),
-                "encodings": tuple(Input(**item) for item in document["encodings"]),
-            }
-            return cls(**document | parts)
+            return cls(**from_document(document))
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ValueError(f"{source} is a damaged plan: {cause}") from error
@@ -255,6 +234,19 @@ class FeaturePlan:
             return map_partitions(self, data, work)
         return work(*self.read(data), Whole())
 
+    def training_rows(
+        self, grid: Grid, draws: int = 1, most: int | None = None, after: int = -1, seed: int = 0
+    ) -> RowIndex:
+        """The times to learn from that lie after the tick `after`, each `draws` times; of over `most`, a sample."""
+        return training_rows(grid, self.horizon, self.warm_up, draws, most, after, seed)
+
+    def sample(self, grid: Grid, index: RowIndex, peers: Grid | None = None) -> Sample:
+        """These rows, at which any feature can then be read. Without `peers`, the grid must hold all segments."""
+        peers = peers or self.peers(grid)
+        shared: dict[Any, Any] = {}
+        chunks = [self._rows(grid, segments, part, peers, shared) for segments, _, part in index.by_chunk(grid)]
+        return Sample(chunks, index, index.targets(grid), self.usual_level)
+
     def tables(
         self,
         grid: Grid,
@@ -262,39 +254,45 @@ class FeaturePlan:
         references: Sequence[Reference],
         is_future: bool | np.ndarray = False,
         peers: Grid | None = None,
-    ) -> list[Table]:
-        """One for each of `references`. Training and future rows differ only in their index."""
+    ) -> list[ModelTable]:
+        """One for each of `references`, a chunk at a time. Training and future rows differ only in their index."""
         x = np.empty((len(references), len(self.columns), len(index)), dtype=np.float32)
         level, size = np.empty((2, len(references), len(index)))
+        actual, is_future = index.targets(grid), np.broadcast_to(is_future, len(index))
+        peers = peers or self.peers(grid)
+        shared: dict[Any, Any] = {}
 
-        def fill(rows: Rows, span: slice) -> None:
-            size[:, span] = np.nan_to_num(sizes(rows))
-            level[:, span] = [levels(rows, reference.level) for reference in references]
-            is_new = np.isnan(level[:, span])
-            level[:, span][is_new], size[:, span][is_new] = self.usual_level, abs(self.usual_level)
-            scales = [reference.at(level[at, span], size[at, span]) for at, reference in enumerate(references)]
-            for number, column in enumerate(self.columns):
-                values = values_of(column.feature, rows)
-                for out, scale in zip(x, scales, strict=True):
-                    scale.write(out[number, span], values, column.feature.unit, column.filler)
-            if np.any(is_future):  # a model of all segments would add its noise to a series that never moves
-                flat = flat_levels(rows)
-                is_flat = ~np.isnan(flat) & np.broadcast_to(is_future, len(index))[span]
-                level[:, span][:, is_flat], size[:, span][:, is_flat] = flat[is_flat], 0
+        def fill(chunk: tuple[slice, slice, RowIndex]) -> None:
+            segments, span, part = chunk
+            sample = Sample([self._rows(grid, segments, part, peers, shared)], part, actual[span], self.usual_level)
+            for at, reference in enumerate(references):
+                scale = sample.table(reference, self.columns, is_future[span], x[at, :, span]).scale
+                level[at, span], size[at, span] = scale.level, scale.size
 
-        peers = peers or find_peers(grid, self.encodings, self.all_features, self.size_window)
-        for_each_chunk(grid, self.encodings, index, self.size_window, peers, fill)
-        actual = grid.target[grid.cells(index.segment, index.tick)]
-        return [
-            Table(index, x[at].T, actual, reference.at(level[at], size[at])) for at, reference in enumerate(references)
-        ]
+        thread_map(fill, index.by_chunk(grid), thread_count())
+        return [ModelTable(index, x[at].T, actual, it.at(level[at], size[at])) for at, it in enumerate(references)]
+
+    def peers(self, grid: Grid) -> Grid | None:
+        """All segments as one series, if any feature reads that."""
+        inputs = peer_inputs(self.all_features)
+        return None if inputs is None else peer_grid(grid.timeline, inputs, self.peer_sums(grid, inputs))
+
+    def peer_sums(self, grid: Grid, inputs: list[str]) -> np.ndarray:
+        def sums(segments: slice) -> np.ndarray:
+            return peer_sums(self._rows(grid, segments, RowIndex.empty(), None, {}), inputs)
+
+        return np.sum(thread_map(sums, list(grid.chunks()), thread_count()), axis=0)
+
+    def _rows(self, grid: Grid, segments: slice, index: RowIndex, peers: Grid | None, shared: dict[Any, Any]) -> Rows:
+        part = encoded(grid.part(segments), self.encodings)
+        return Rows(part, index.segment - segments.start, index.tick, index.step, self.size_window, peers, shared)
 
     def _frame(self, draws: int | None, long: LongFrame, grid: Grid, whole: Whole) -> Any:
         """The training table, or without `draws` the future one."""
         if draws is None:
             index = future_rows(grid, self.horizon, self.known_inputs, whole.end, whole.last_row)
         else:
-            index = training_rows(grid, self.horizon, self.warm_up, draws)
+            index = self.training_rows(grid, draws)
         (table,) = self.tables(grid, index, self.references[:1], draws is None, whole.peers)
         scale = table.scale
         columns: dict[Any, Any] = dict(zip(self.features, table.x.T, strict=True))
@@ -312,7 +310,6 @@ class FeaturePlan:
         return self  # it cannot change
 
     def __repr__(self) -> str:
-        return (
-            f"<FeaturePlan for {self.frequency.span(self.horizon, '1 ')}, as the {self.references[0].name}: "
-            f"{', '.join(self.features)}.{f' {self.note}' * bool(self.note)}>"
-        )
+        span = self.frequency.span(self.horizon, "1 ")
+        text = f"FeaturePlan for {span}, as the {self.references[0].name}: {', '.join(self.features)}. {self.note}"
+        return f"<{text.strip()}>"

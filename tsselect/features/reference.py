@@ -63,10 +63,15 @@ class Scale:
     """
 
     def __init__(self, reference: Reference, level: np.ndarray, size: np.ndarray):
-        self.reference, self.level, self.size, self.is_log = reference, level, size, reference.kind == "log"
-        unit = (1.0 if reference.kind == "difference" else _CUSHION) * size + (
-            abs(level) if reference.kind == "ratio" else 0
-        )
+        self.reference = reference
+        self.level = level
+        self.size = size
+        self.is_log = reference.kind == "log"
+        unit = size
+        if reference.kind != "difference":
+            unit = _CUSHION * size
+        if reference.kind == "ratio":
+            unit = unit + abs(level)
         self.unit = np.where(size > 0, unit, np.nan)
 
     def to_model(self, values: np.ndarray) -> np.ndarray:
@@ -83,7 +88,7 @@ class Scale:
             target = np.sinh(moved + np.arcsinh(self.level / self.unit)) * self.unit
         else:
             target = self.level + moved * self.unit
-        return np.where(self.size > 0, target, self.level + 0 * values)
+        return np.where((self.size > 0) | np.isnan(values), target, self.level)
 
     def write(self, out: np.ndarray, values: np.ndarray, unit: Unit, filler: float) -> None:
         """A feature as the model sees it, in single precision: in the target's units, it goes the target's way."""

@@ -1,6 +1,6 @@
 """The rows of a table, and the only ways in which a feature reads the data for them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -111,6 +111,10 @@ class Rows:
             self._cache[key] = compute()
         return self._cache[key]
 
+    def keep_only(self, keys: Iterable[Hashable]) -> None:
+        """Free all else that is cached."""
+        self._cache = {key: self._cache[key] for key in keys}
+
     def by_tick(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """What follows from the timeline alone, and so is computed once for all segments."""
         if key not in self.shared:
@@ -132,3 +136,20 @@ def departure(values: np.ndarray, base: np.ndarray, cushion: np.ndarray | None) 
 def with_departure(base: np.ndarray, departures: np.ndarray, cushion: np.ndarray | None) -> np.ndarray:
     """The inverse of `departure`."""
     return base + (departures if cushion is None else departures * (abs(base) + cushion))
+
+
+def on_shared_cells(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both series, each with the other's gaps too, so that their means can be compared."""
+    is_gap = np.isnan(first) | np.isnan(second)
+    return np.where(is_gap, np.nan, first), np.where(is_gap, np.nan, second)
+
+
+def paired_means(pairs: Iterable[tuple[np.ndarray, np.ndarray]], length: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the means of the first and of the second values, over the pairs that have both."""
+    first_total, second_total, count = np.zeros((3, length))
+    for first, second in pairs:
+        is_whole = ~np.isnan(first + second)
+        np.add(first_total, first, out=first_total, where=is_whole)
+        np.add(second_total, second, out=second_total, where=is_whole)
+        count += is_whole
+    return first_total / count, second_total / count

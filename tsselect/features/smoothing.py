@@ -1,13 +1,18 @@
 """Exponential smoothing, with and without a season."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from tsselect.features.base import Feature, Steps, Unit, halving
-from tsselect.features.rows import HALF_LIVES, Rows, departure, with_departure
+from tsselect.features.profile import Profile
+from tsselect.features.rows import HALF_LIVES, Rows, departure, on_shared_cells, with_departure
 from tsselect.features.seasons import Seasonal
 from tsselect.panel.timeline import Frequency
+
+_QUICK_LEVEL = 2  # a half-life in steps
+_QUICK_PROFILE, _STEADY_PROFILE = 2, 5  # half-lives in seasons
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ class LevelAndSeason(Seasonal):
         """The profile; and what it foretold beside what came, with gaps in the same cells."""
         profile = rows.smoothed(rows.column(), self.profile_halflife, self.period)
         expected = rows.shifted(profile, self.period)
-        return profile, expected + 0 * rows.column(), rows.column() + 0 * expected
+        return profile, *on_shared_cells(expected, rows.column())
 
 
 @dataclass(frozen=True)
@@ -107,3 +112,28 @@ class Surprise(Feature):
     def values(self, rows: Rows) -> np.ndarray:
         expected = rows.shifted(rows.mean(self.count, None, self.period), self.period)
         return rows.past(rows.rolling(rows.column() - expected, self.window))
+
+
+def propose(profile: Profile) -> Iterator[Feature]:
+    cycle, multiplicative = profile.cycle, profile.multiplicative
+    for halflife in (_QUICK_LEVEL, cycle, 4 * cycle):
+        yield Smoothed(halflife)
+    for period in profile.seasons.short:
+        yield SeasonalSmoothed(period, _QUICK_PROFILE)
+        yield LevelAndSeason(period, 1, _STEADY_PROFILE, multiplicative)
+        yield from _steady_profiles(profile, period)
+        yield LevelAndSeason(period, cycle // 2 + 1, _QUICK_PROFILE, multiplicative)
+        yield Surprise(period, window=1)
+        yield Surprise(period, window=cycle)
+
+
+def plain_forecasts(profile: Profile) -> list[Feature]:
+    """A quick and a slow smoothing, with the longest season if there is one."""
+    if not profile.seasons.short:
+        return [Smoothed(_QUICK_LEVEL), Smoothed(profile.cycle)]
+    return _steady_profiles(profile, max(profile.seasons.short))
+
+
+def _steady_profiles(profile: Profile, period: int) -> list[Feature]:
+    halflives = (2 * _QUICK_LEVEL, 2 * profile.cycle)
+    return [LevelAndSeason(period, halflife, _STEADY_PROFILE, profile.multiplicative) for halflife in halflives]

@@ -1,15 +1,19 @@
 """What tells segments apart and does not change."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from tsselect.features.base import Feature
+from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows
 from tsselect.kernels.rolling import carried_forward
 from tsselect.panel.grid import label_text
 from tsselect.panel.timeline import Frequency
+
+_MOST_NUMBERED = 200  # segments
 
 
 @dataclass(frozen=True)
@@ -44,3 +48,15 @@ class SegmentNumber(Feature):
     def values(self, rows: Rows) -> np.ndarray:
         numbers = pd.Index(self.segments).get_indexer([label_text(name) for name in rows.grid.segments])
         return np.where(numbers < 0, np.nan, numbers)[rows.segment]
+
+
+def propose(profile: Profile) -> Iterator[Feature]:
+    grid = profile.grid
+    for column in profile.inputs:
+        if column.role == "static":
+            yield Static(column.name)
+    has_all_segments = profile.n_segments == len(grid.segments)
+    if has_all_segments and 1 < profile.n_segments <= _MOST_NUMBERED:
+        sizes = np.add.reduceat(np.nan_to_num(abs(grid.target)), grid.offsets[:-1])
+        by_size = grid.segments[np.argsort(sizes, kind="stable")]
+        yield SegmentNumber(tuple(map(label_text, by_size)))

@@ -1,5 +1,6 @@
 """Statistics of the window that ends at the origin."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,12 +8,17 @@ import numpy as np
 
 from tsselect.features.base import Feature, Steps, Unit, prefixed, subject
 from tsselect.features.lags import OfColumn
+from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows
 from tsselect.kernels.rolling import rolling_quantile, steps_since
 from tsselect.panel.timeline import Frequency
 
 Statistic = Literal["mean", "median", "minimum", "maximum"]
 _SHARES = {"minimum": 0.0, "median": 0.5, "maximum": 1.0}
+_SHORTEST = 3  # steps
+_LONGEST_SORTED = 200  # steps; a median's cost grows with its window
+_LONG_MEDIAN_CYCLES = 12
+_NOTABLE_ZERO_SHARE = 0.02
 
 
 def window_series(rows: Rows, statistic: Statistic, size: int, column: str | None, stride: int = 1) -> np.ndarray:
@@ -105,3 +111,23 @@ class SinceNonZero(Trailing):
 
     def values(self, rows: Rows) -> np.ndarray:
         return rows.past(steps_since(abs(rows.column()) > 0, rows.grid.offsets, self.size))
+
+
+def propose(profile: Profile) -> Iterator[Feature]:
+    cycle = profile.cycle
+    for size in (_SHORTEST, cycle, 2 * cycle, 4 * cycle, 8 * cycle, profile.size_window):
+        yield Window(size)
+    for size in (cycle, 4 * cycle):
+        if size <= _LONGEST_SORTED:
+            yield Window(size, "median")
+            yield Window(size, "minimum")
+            yield Window(size, "maximum")
+        yield Volatility(size)
+    if _LONG_MEDIAN_CYCLES * cycle <= _LONGEST_SORTED:
+        yield Window(_LONG_MEDIAN_CYCLES * cycle, "median")
+    if profile.zero_share > _NOTABLE_ZERO_SHARE:
+        yield ZeroShare(cycle)
+        yield ZeroShare(4 * cycle)
+        yield SinceNonZero(8 * cycle)
+    if profile.n_segments > 1:
+        yield Size()

@@ -61,6 +61,12 @@ class Grid:
         """The last tick at which any target was observed."""
         return int(self.observed[1].max())
 
+    @property
+    def longest_history(self) -> int:
+        """The most steps that any segment spans from its first target to its last."""
+        first, last = self.observed
+        return int((last - first).max()) + 1
+
     def extent(self, mask: np.ndarray) -> np.ndarray:
         """Each segment's first and last tick where `mask` holds; -1 where it never does."""
         found = _first_and_last(mask, self.offsets)

@@ -1,1 +1,1 @@
-"""From candidates to a plan, and from a plan to forecasts."""
+"""From the data to a plan: candidates, a reference level, and a selector."""

@@ -7,27 +7,26 @@ from typing import Any, cast
 import numpy as np
 
 from tsselect._utils.threads import thread_count
-from tsselect.features.base import Feature
-from tsselect.features.blends import Blend
+from tsselect.features.base import Feature, Unit
 from tsselect.features.encoding import describe_inputs, encoded
+from tsselect.features.families import propose_features
 from tsselect.features.inputs import KnownInput
-from tsselect.features.origins import RowIndex, training_rows
-from tsselect.features.plan import LEVEL, SIZE, STEP, Column, FeaturePlan
+from tsselect.features.origins import RowIndex
+from tsselect.features.plan import LEVEL, SIZE, STEP, FeaturePlan
+from tsselect.features.profile import Profile
+from tsselect.features.sample import Column, Sample
 from tsselect.features.static import Static
-from tsselect.features.tables import find_peers
 from tsselect.panel.frames import USUAL_KEYS, Keys
 from tsselect.panel.grid import Grid
 from tsselect.panel.panel import Panel
 from tsselect.panel.stores import LongStore
-from tsselect.search.candidates import Menu
-from tsselect.search.reference_choice import choose_references
-from tsselect.search.sample import Sample
-from tsselect.search.seasons import find_seasons
+from tsselect.search.reference_choice import choose_references, reference_options
 
 MOST_ROWS, _MOST_VALUES = 30_000, 10_000_000
 _MOST_CELLS, _LEAST_SEGMENTS = 400_000, 200
 _DESCRIBED_CELLS = 10_000_000
-_LEAST_ROWS = 4
+_LEAST_ROWS, _LEAST_SAMPLED_ROWS = 4, 2_000
+_LARGEST = 30  # sizes of the series
 
 
 @dataclass
@@ -38,7 +37,9 @@ class Pool:
     def keeping(self, plan: FeaturePlan) -> "Pool":
         names, store = sorted(plan.features), cast(LongStore, self.panel.store)
         rows = store.row[self.panel.positions(names)]
-        return Pool(plan, replace(self.panel, features=names, store=LongStore(store.matrices, 0 * rows, rows, None)))
+        return Pool(
+            plan, replace(self.panel, features=names, store=LongStore(store.matrices, np.zeros_like(rows), rows, None))
+        )
 
 
 def build_pool(
@@ -51,7 +52,7 @@ def build_pool(
     own: Sequence[Feature],
     cv: Any,
 ) -> Pool:
-    length = int((grid.observed[1] - grid.observed[0]).max()) + 1
+    length = grid.longest_history
     if length <= max(horizon, _LEAST_ROWS):
         raise ValueError(
             f"There is too little history: the longest series has {length} steps, and a horizon of {horizon} needs "
@@ -59,13 +60,12 @@ def build_pool(
         )
     if countries and grid.timeline.frequency.days is None:
         raise ValueError("Holidays need dates, but the timestamps are whole numbers.")
-    inputs, usable = describe_inputs(grid.sample(_DESCRIBED_CELLS), known), np.flatnonzero(grid.observed[0] >= 0)
-    part = encoded(grid.sample(_MOST_CELLS, _LEAST_SEGMENTS).as_of(grid.end, 0, ()), inputs)
-    menu = Menu(part, horizon, find_seasons(part), inputs, countries, len(usable))
-    features, options = list(dict.fromkeys([*menu.features(), *own])), menu.references(metric)
-    warm_up = max(1, min(menu.base, (length - horizon) // 4))
-    most = min(MOST_ROWS, max(2_000, _MOST_VALUES // len(features)))
-    index = training_rows(part, horizon, warm_up, most=most)
+    inputs = describe_inputs(grid.sample(_DESCRIBED_CELLS), known)
+    part = grid.sample(_MOST_CELLS, _LEAST_SEGMENTS).as_of(grid.end, 0, ())
+    n_segments = np.count_nonzero(grid.observed[0] >= 0)
+    profile = Profile(encoded(part, inputs), horizon, inputs, countries, n_segments)
+    features = list(dict.fromkeys([*propose_features(profile), *own]))
+    options = reference_options(profile, metric, own)
     means = [np.nanmean(values) for values in np.split(part.target, part.offsets[1:-1])]
     plan = FeaturePlan(
         horizon=horizon,
@@ -75,34 +75,58 @@ def build_pool(
         columns=tuple(map(Column, _names(features, keys), features)),
         references=tuple(options),
         encodings=tuple(inputs),
-        size_window=menu.size_window,
-        warm_up=warm_up,
+        size_window=profile.size_window,
+        warm_up=max(1, min(profile.cycle, (length - horizon) // 4)),
         usual_level=float(np.median(means)),
         never_negative=not (grid.target < 0).any(),
         metric=metric,
-        note=_sampling_note(len(index) == most, len(index), len(part.segments), len(usable)),
     )
+    most = min(MOST_ROWS, max(_LEAST_SAMPLED_ROWS, _MOST_VALUES // len(features)))
+    index = plan.training_rows(part, most=most)
+    plan = replace(plan, note=_sampling_note(len(index) == most, len(index), len(part.segments), n_segments))
     if len(index) < 2:  # next to nothing but zeros, so the reference level is all that can be known
         plan = replace(plan, references=plan.references[:1]).keeping(plan.features[:1])
         return Pool(plan, _panel(plan.features, part, index, np.zeros((len(index), 1)), np.zeros(len(index))))
-    sample = Sample(plan, part, index, find_peers(grid, inputs, features, menu.size_window))
-    base = next(feature for feature in features if isinstance(feature, Blend))
     with np.errstate(all="ignore"):
-        references, combination = choose_references(
-            sample, base, _panel([], part, index, np.empty((len(index), 0)), sample.actual), cv
-        )
-        sample.add(combination)
-        table = sample.table(references[0])
-    columns = tuple(map(Column, _names(sample.features, keys), sample.features, sample.fillers))
-    plan = replace(plan, columns=columns, references=references)
-    return Pool(plan, _panel(plan.features, part, index, table.x, table.y))
+        return _fitted_pool(plan, part, plan.sample(part, index, plan.peers(grid)), cv)
+
+
+def _fitted_pool(plan: FeaturePlan, grid: Grid, sample: Sample, cv: Any) -> Pool:
+    """With the plan's features fitted to the sample, and its reference level chosen."""
+    features = [column.feature for column in plan.columns]
+    sample.read_ahead(features)
+    # One mistyped value must not set the weights of the combination, nor the scale of every other row.
+    sample.actual = np.clip(sample.actual, -_LARGEST * sample.size, _LARGEST * sample.size)
+    features = [feature.fit(sample) for feature in features]
+    sample.candidates = features
+    rows = _panel([], grid, sample.index, np.empty((len(sample), 0)), sample.actual)
+    columns = _columns(features, plan.keys, sample)
+    references, fitted_levels = choose_references(plan.references, sample, columns, rows, plan.horizon, cv)
+    features = [*features, *(level for level in fitted_levels if level != references[0].level)]
+    plan = replace(plan, columns=_columns(features, plan.keys, sample), references=references)
+    table = sample.table(references[0], plan.columns)
+    return Pool(plan, _panel(plan.features, grid, sample.index, table.x, table.y))
 
 
 def plan_pool(plan: FeaturePlan, grid: Grid) -> Pool:
     """The features of a plan as candidates."""
-    index = training_rows(grid, plan.horizon, plan.warm_up, most=MOST_ROWS)
+    index = plan.training_rows(grid, most=MOST_ROWS)
     (table,) = plan.tables(grid, index, plan.references[:1])
     return Pool(plan, _panel(plan.features, grid, index, table.x, table.y))
+
+
+def _columns(features: Sequence[Feature], keys: Keys, sample: Sample) -> tuple[Column, ...]:
+    fillers = [_filler(feature, sample) for feature in features]
+    return tuple(map(Column, _names(features, keys), features, fillers))
+
+
+def _filler(feature: Feature, sample: Sample) -> float:
+    """A forecast that is missing says what the reference level says; anything else takes its usual value."""
+    if feature.unit is not Unit.OWN:
+        return 0.0
+    values = sample.values(feature)
+    present = values[np.isfinite(values)]
+    return float(np.median(present)) if len(present) else 0.0
 
 
 def _panel(names: list[str], grid: Grid, index: RowIndex, x: np.ndarray, y: np.ndarray) -> Panel:
@@ -117,16 +141,18 @@ def _names(features: Sequence[Feature], keys: Keys) -> list[str]:
     """The user's own columns keep their names, and whatever else wants a name that is taken gets a number."""
     taken = {STEP, LEVEL, SIZE, *map(str, keys.names), *(name for names in USUAL_KEYS.values() for name in names)}
     names = {}
-    for at, feature in sorted(
-        enumerate(features),
-        key=lambda it: not isinstance(it[1], KnownInput | Static) or it[1].name not in it[1].columns,
-    ):
+    for at in sorted(range(len(features)), key=lambda at: not _is_users_column(features[at])):
+        feature = features[at]
         names[at], number = feature.name, 1
         while names[at] in taken:
             number += 1
             names[at] = f"{feature.name}_{number}"
         taken.add(names[at])
     return [names[at] for at in range(len(features))]
+
+
+def _is_users_column(feature: Feature) -> bool:
+    return isinstance(feature, KnownInput | Static) and feature.name in feature.columns
 
 
 def _zone(grid: Grid) -> str | None:

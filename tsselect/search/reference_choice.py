@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 
 from tsselect._utils.threads import model_map, thread_count
-from tsselect.features.base import Feature
-from tsselect.features.reference import Reference
-from tsselect.features.tables import Table
+from tsselect.features.base import Feature, Unit
+from tsselect.features.blends import Combination, recent_blend
+from tsselect.features.inputs import proportional_inputs
+from tsselect.features.profile import Profile
+from tsselect.features.reference import Kind, Reference
+from tsselect.features.sample import Column, ModelTable, Sample
+from tsselect.features.windows import Window
 from tsselect.models.booster import boost
 from tsselect.models.design import Design
 from tsselect.models.validation import Split, is_clearly_better, time_splits, user_splits
 from tsselect.panel.panel import Panel
-from tsselect.search.sample import Sample
 
 _ROWS, _COLUMNS, _FOLDS = 6_000, 30, 3
-_MARGIN = 0.02  # of the error, by which another must beat the combination, which is seldom far from the best
+_MARGIN = 0.02  # of the error, by which another must beat the first option, which is seldom far from the best
 _KEPT = 3
 _QUICK = {
     "n_estimators": 30,
@@ -28,38 +31,66 @@ _QUICK = {
 }
 
 
-def choose_references(sample: Sample, base: Feature, panel: Panel, cv: Any) -> tuple[tuple[Reference, ...], Feature]:
-    """The best few with different levels, best first; and the combination of forecasts that one of them may use."""
-    index, plan = sample.index, sample.plan
+def reference_options(profile: Profile, metric: str, own: Sequence[Feature]) -> list[Reference]:
+    """Not yet fitted. A forecast made on a log scale is a median, so RMSE gets only linear ones."""
+    relative: Kind = "log" if metric == "MAE" else "ratio"
+    recent = recent_blend(profile)
+    options: list[tuple[Feature, Kind]] = [
+        (Combination(recent), relative),
+        (Combination(recent), "difference"),
+        (recent, relative),
+        (recent, "difference"),
+        (Window(profile.cycle), relative),
+        (Window(profile.size_window), "difference"),
+    ]
+    options += [(feature, relative) for feature in proportional_inputs(profile)[:1]]
+    options += [(feature, relative) for feature in own if feature.unit is Unit.LEVEL]
+    return [Reference(level, kind, is_damped=metric == "MAE") for level, kind in options]
 
-    def options(combination: Feature) -> list[Reference]:
-        combined = [replace(option, level=combination) for option in plan.references if option.level == base]
-        return [sample.fitted(option) for option in (*combined, *plan.references)]
 
+def fitted_references(options: Sequence[Reference], sample: Sample) -> list[Reference]:
+    levels = {level: level.fit(sample) for level in dict.fromkeys(option.level for option in options)}
+    return [replace(option, level=levels[option.level]) for option in options]
+
+
+def with_deviations(references: Sequence[Reference], sample: Sample) -> list[Reference]:
+    return [it.fitted(sample.level(it.level), sample.size, sample.actual) for it in references]
+
+
+def choose_references(
+    options: Sequence[Reference], sample: Sample, columns: Sequence[Column], panel: Panel, horizon: int, cv: Any
+) -> tuple[tuple[Reference, ...], list[Feature]]:
+    """The best few with different levels, best first; and the levels that were fitted, as further candidates."""
+    index = sample.index
     rows = np.flatnonzero(np.random.default_rng(0).random(len(index)) * len(index) < 2 * _ROWS)
     design = Design(np.empty((len(rows), 0)), rows, index.segment[rows], index.tick[rows], np.empty(0), rows)
-    splits = time_splits(design, plan.horizon, _FOLDS) if cv is None else user_splits(cv, design, panel)
-    combination = sample.combination(base)
-    found = options(combination)
+    splits = time_splits(design, horizon, _FOLDS) if cv is None else user_splits(cv, design, panel)
+    found = with_deviations(fitted_references(options, sample), sample)
+    fitted_levels = [it.level for it in found if isinstance(it.level, Combination)]
     if splits:
-        earliest = rows[splits[0][0]]  # what is fitted here has seen none of the blocks
-        tried, table = (
-            options(sample.combination(base, earliest)),
-            sample.table(sample.fitted(plan.references[0]), earliest[:: 1 + len(earliest) // _ROWS]),
-        )
-        gains = boost(table.x, table.y, thread_count(), _QUICK).feature_importance("gain")
-        columns = np.argsort(-gains, kind="stable")[:_COLUMNS].tolist()
-        errors = model_map(lambda it: _errors(sample.table(it, rows, columns), splits), tried, thread_count())
+        first_training, _ = splits[0]
+        earliest = rows[first_training]  # what is fitted here has seen none of the blocks
+        tried = with_deviations(fitted_references(options, sample[earliest]), sample)
+        strongest = _strongest(columns, sample[earliest[:: 1 + len(earliest) // _ROWS]], found[2])
+        validated = sample[rows]
+        tables = [validated.table(reference, strongest) for reference in tried]
+        errors = model_map(lambda table: _errors(table, splits), tables, thread_count())
         order = np.argsort(np.mean(errors, axis=1), kind="stable")
         first = order[0] if is_clearly_better(errors[order[0]], errors[0], 1, _MARGIN) else 0
         found = [found[at] for at in (first, *order)]
     by_level: dict[Feature, Reference] = {}
     for option in found:
         by_level.setdefault(option.level, option)
-    return tuple(by_level.values())[:_KEPT], combination
+    return tuple(by_level.values())[:_KEPT], list(dict.fromkeys(fitted_levels))
 
 
-def _errors(table: Table, splits: Sequence[Split]) -> np.ndarray:
+def _strongest(columns: Sequence[Column], sample: Sample, reference: Reference) -> list[Column]:
+    table = sample.table(reference, columns)
+    gains = boost(table.x, table.y, thread_count(), _QUICK).feature_importance("gain")
+    return [columns[at] for at in np.argsort(-gains, kind="stable")[:_COLUMNS]]
+
+
+def _errors(table: ModelTable, splits: Sequence[Split]) -> np.ndarray:
     """In each fold, the absolute error (squares would let spikes choose), scaled by each segment's mean."""
     errors, y, segment = [], table.y, table.index.segment
     sizes = np.bincount(segment, abs(table.actual)) / np.maximum(np.bincount(segment), 1)

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-import numpy as np
 from sklearn.base import BaseEstimator
 
 from tsselect._utils.checks import check_choice, check_count
@@ -13,11 +12,12 @@ from tsselect._utils.names import as_names, require_names
 from tsselect.features.base import Feature
 from tsselect.features.calendar import check_countries
 from tsselect.features.inputs import KnownInput
-from tsselect.features.plan import FeaturePlan
+from tsselect.features.plan import METRICS, FeaturePlan
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid, read_grid
 from tsselect.panel.timeline import Frequency
 from tsselect.search.pool import Pool, build_pool
+from tsselect.search.shortlist import Shortlist
 from tsselect.selectors.auto import AutoSelector
 from tsselect.selectors.base import Selector
 from tsselect.selectors.fixed import FixedSelector
@@ -26,7 +26,6 @@ from tsselect.selectors.selection import Selection
 TOP_K = 25
 PASSTHROUGH = "passthrough"
 _FOLDS = 3
-_STATIC_SHARE = 0.2  # of the slots, the most that columns which only tell segments apart may take
 
 
 @documented
@@ -79,7 +78,7 @@ class FeatureSearch(BaseEstimator):
     def check_params(self) -> None:
         check_count(self.horizon, "horizon", least=1)
         check_count(self.top_k, "top_k", least=1, optional=True)
-        check_choice(self.metric, "metric", ("MAE", "RMSE"))
+        check_choice(self.metric, "metric", METRICS)
         check_countries(as_names(self.holidays))
         if isinstance(self.selector, Selector):
             self.selector.check_params()
@@ -97,7 +96,7 @@ class FeatureSearch(BaseEstimator):
             A long pandas or polars frame. Rows after the last observed target play no part.
         """
         long, grid = self.read(data)
-        self.plan_, self.selection_ = self.choose(self.pool(grid, long.keys))
+        self.plan_, self.selection_ = self.find_plan(grid, long.keys)
         return self
 
     @property
@@ -114,30 +113,22 @@ class FeatureSearch(BaseEstimator):
         known, countries = as_names(self.known_future), tuple(as_names(self.holidays))
         return build_pool(grid, keys, int(self.horizon), known, countries, self.metric, self.features, self.cv)
 
+    def find_plan(self, grid: Grid, keys: Keys) -> tuple[FeaturePlan, Selection]:
+        return self.choose(self.pool(grid, keys))
+
     def choose(self, pool: Pool) -> tuple[FeaturePlan, Selection]:
-        plan, panel = pool.plan, pool.panel
-        selector = self.selector or AutoSelector(plan.horizon, self.top_k, n_folds=_FOLDS, cv=self.cv, progress=False)
-        spread = np.maximum.reduceat(panel.target, panel.offsets[:-1]) - np.minimum.reduceat(
-            panel.target, panel.offsets[:-1]
-        )
-        if isinstance(selector, str) or not spread[np.diff(panel.offsets) >= 3].any():
-            # With nothing to tell them apart by, the simplest are as good as any.
-            selector = FixedSelector(plan.features[: None if isinstance(selector, str) else 1])
-        selection = selector.select(panel)
-        room = len(selection.kept) if self.top_k is None or self.selector == PASSTHROUGH else self.top_k
-        static = selection.passed_through[: max(int(_STATIC_SHARE * room), room - len(selection.features))]
-        picks = selection.features[: room - len(static)]
+        selection = self._shortlist(pool.plan).select(pool.panel)
+        return pool.plan.keeping(selection.features), selection
+
+    def _shortlist(self, plan: FeaturePlan) -> Shortlist:
+        reference, simplest = plan.references[0], plan.features[0]
+        note = f"{reference.sentence(plan.frequency)} {plan.note}".strip()
+        if isinstance(self.selector, Selector):
+            return Shortlist(self.selector, self.top_k, simplest, note=note)
+        if self.selector == PASSTHROUGH:
+            return Shortlist(FixedSelector(plan.features), None, simplest, note=note)
         # An input that the reference level leans on is kept beside it, so that the model can correct its effect.
-        inputs = [KnownInput(name) for name in plan.references[0].level.columns] if self.selector is None else []
-        leant_on = [column.name for column in plan.columns if column.feature in inputs and column.name not in picks]
-        leant_on = leant_on[: room - len(static) - len(picks)]
-        picks += leant_on
-        selection.reasons |= dict.fromkeys(leant_on, "the reference level uses it")
-        if not picks and not static:
-            raise ValueError(f"{selector!r} kept no feature, so there is nothing for a model to learn from.")
-        selection.reasons |= dict.fromkeys(set(selection.kept) - {*picks, *static}, f"not in the top {self.top_k}")
-        selection.features, selection.passed_through = [*picks, *static], []
-        selection.note = " ".join(
-            filter(None, [selection.note, plan.references[0].sentence(plan.frequency), plan.note])
-        )
-        return plan.keeping(selection.features), selection
+        inputs = [KnownInput(name) for name in reference.level.columns]
+        companions = [column.name for column in plan.columns if column.feature in inputs]
+        selector = AutoSelector(plan.horizon, self.top_k, n_folds=_FOLDS, cv=self.cv, progress=False)
+        return Shortlist(selector, self.top_k, simplest, companions, note)

@@ -12,7 +12,8 @@ from etna.distributions import BaseDistribution, IntDistribution
 from tsselect._utils.docs import documented
 from tsselect._utils.names import as_names, listed, require_names
 from tsselect._utils.warn import warn
-from tsselect.features.origins import every_row, horizon_rows, require_known
+from tsselect.features.future import horizon_rows, require_known
+from tsselect.features.origins import every_row
 from tsselect.features.plan import LEVEL, SIZE, FeaturePlan
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
@@ -103,7 +104,7 @@ class FeatureSearchTransform(DroppingTransform):
             search, grid = self._search(list(ts.regressors)), dataset_grid(ts, features)
             if grid.end < 0:
                 raise ValueError("The target has no values.")
-            plan, selection = search.choose(search.pool(grid, Keys("timestamp", "segment", TARGET)))
+            plan, selection = search.find_plan(grid, Keys("timestamp", "segment", TARGET))
         else:
             plan = self.plan if isinstance(self.plan, FeaturePlan) else FeaturePlan.load(self.plan)
             self._check_plan(plan, ts)

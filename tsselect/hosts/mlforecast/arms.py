@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from tsselect.backtest.data import Data
 from tsselect.backtest.direct import selector_chain
 from tsselect.backtest.hosts import ArmResult, Host
+from tsselect.forecast.forecaster import DirectForecaster
 from tsselect.kernels.rolling import carried_forward
-from tsselect.search.forecaster import DirectForecaster
 from tsselect.selectors.fixed import FixedSelector
 
 

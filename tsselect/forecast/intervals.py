@@ -1,5 +1,6 @@
 """Prediction intervals from the errors of a backtest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsselect.features.origins import RowIndex, training_rows
+from tsselect.features.origins import RowIndex
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.reference import Scale
+from tsselect.forecast.models import Model
+from tsselect.forecast.plan_model import PlanModel, lower_bounds
 from tsselect.panel.grid import Grid, label_text
-from tsselect.search.plan_model import PlanModel, lower_bounds
 
 _TESTED_SHARE = 0.25
 _FITTED_ROWS, _TESTED_ROWS = 50_000, 300_000
@@ -32,23 +34,24 @@ class Intervals:
     by_step: np.ndarray
     by_segment: dict[str, float]
 
-    def around(self, forecast: np.ndarray, scale: Scale, grid: Grid, index: RowIndex, level: float) -> np.ndarray:
-        """The lower and the upper bounds."""
+    def around(
+        self, forecast: np.ndarray, scale: Scale, grid: Grid, index: RowIndex, shares: Sequence[float]
+    ) -> np.ndarray:
+        """Quantiles x rows."""
         factors = np.array([self.by_segment.get(label_text(name), 1.0) for name in grid.segments])
         unit = _unit(forecast, scale) * factors[index.segment] * self.by_step[index.step - 1]
-        tail = (1 - level / 100) / 2
-        bounds = forecast + np.interp([tail, 1 - tail], _QUANTILES, self.quantiles)[:, None] * np.nan_to_num(unit)
+        bounds = forecast + np.interp(shares, _QUANTILES, self.quantiles)[:, None] * np.nan_to_num(unit)
         return np.maximum(bounds, lower_bounds(grid)[index.segment])
 
 
-def backtest_intervals(plan: FeaturePlan, model: Any, grid: Grid, max_rows: int | None) -> Intervals:
+def backtest_intervals(plan: FeaturePlan, model: Model, grid: Grid, max_rows: int | None) -> Intervals:
     """From a model that has not seen the latest part of the history, forecasting from every origin in it."""
     first = grid.observed[0][grid.observed[0] >= 0]
     origin = grid.end - max(1, int(_TESTED_SHARE * (grid.end - np.median(first) + 1)))
     earlier = grid.as_of(origin, 0, ())
-    fitted = PlanModel(plan, model, earlier, min(max_rows or _FITTED_ROWS, _FITTED_ROWS))
+    fitted = PlanModel.fit(plan, model, earlier, min(max_rows or _FITTED_ROWS, _FITTED_ROWS))
     del earlier
-    index = training_rows(grid, plan.horizon, plan.warm_up, most=_TESTED_ROWS, after=origin)
+    index = plan.training_rows(grid, most=_TESTED_ROWS, after=origin)
     forecast, scale = fitted.predict(grid, index)
     errors = (grid.target[grid.cells(index.segment, index.tick)] - forecast) / _unit(forecast, scale)
     index, errors = index[~np.isnan(errors)], errors[~np.isnan(errors)]

@@ -39,7 +39,7 @@ class Seasons:
 
 def find_seasons(grid: Grid) -> Seasons:
     frequency = grid.timeline.frequency
-    length = int((grid.observed[1] - grid.observed[0]).max()) + 1
+    length = grid.longest_history
     day, week, year = frequency.steps_in(1), frequency.steps_in(7), _year(frequency)
     named = [period for period in (day, week, None if week else year) if period and 1 < period <= length / 2]
     found = _hidden_periods(grid, named, length)

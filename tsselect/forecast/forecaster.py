@@ -1,20 +1,25 @@
 """One model on a plan, for all segments and all steps."""
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tsselect._utils.checks import check_count
-from tsselect.features.origins import future_rows
+from tsselect.features.future import future_rows
+from tsselect.features.origins import RowIndex
 from tsselect.features.partitions import Whole
 from tsselect.features.plan import FeaturePlan
-from tsselect.panel.frames import LongFrame
+from tsselect.forecast.intervals import backtest_intervals, check_level
+from tsselect.forecast.models import as_model
+from tsselect.forecast.plan_model import PlanModel
+from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid
-from tsselect.search.intervals import Intervals, backtest_intervals, check_level
-from tsselect.search.plan_model import PlanModel
 from tsselect.search.search import FeatureSearch
 from tsselect.selectors.selection import Selection
 
@@ -67,9 +72,7 @@ class DirectForecaster(BaseEstimator):
     def check_params(self) -> None:
         if not isinstance(self.features, FeatureSearch | FeaturePlan):
             raise TypeError(f"features must be a FeatureSearch or a FeaturePlan; got {type(self.features).__name__}.")
-        is_regressor = all(hasattr(self.model, name) for name in ("fit", "predict", "get_params"))
-        if not (self.model is None or isinstance(self.model, dict) or is_regressor) or isinstance(self.model, type):
-            raise TypeError(f"model must be None, LightGBM settings or a scikit-learn regressor; got {self.model!r}.")
+        as_model(self.model)
         check_count(self.max_rows, "max_rows", least=100, optional=True)
         check_level(self.level)
 
@@ -83,18 +86,19 @@ class DirectForecaster(BaseEstimator):
         """
         self.check_params()
         long, grid = self.features.read(data)
+        return self.fit_grid(grid, long.keys)
+
+    def fit_grid(self, grid: Grid, keys: Keys) -> "DirectForecaster":
+        """`fit`, on data that has been read. Everything that fits a forecaster comes through here."""
         plan, selection = self.features, None
         if isinstance(plan, FeatureSearch):
-            search = clone(plan)
-            plan, selection = search.choose(search.pool(grid, long.keys))
-        self.fit_grid(plan, grid).selection_ = selection
-        return self
-
-    def fit_grid(self, plan: FeaturePlan, grid: Grid) -> "DirectForecaster":
-        fitted = PlanModel(plan, self.model, grid, self.max_rows)
-        self.intervals_ = None if self.level is None else backtest_intervals(plan, self.model, grid, self.max_rows)
-        self.plan_, self.model_ = plan, fitted
-        self.selection_: Selection | None = None
+            plan, selection = plan.find_plan(grid, keys)
+        model = as_model(self.model)
+        fitted = PlanModel.fit(plan, model, grid, self.max_rows)
+        self.intervals_ = None if self.level is None else backtest_intervals(plan, model, grid, self.max_rows)
+        self.plan_: FeaturePlan = plan
+        self.model_ = fitted
+        self.selection_: Selection | None = selection
         return self
 
     def predict(self, data: Any, level: float | None = None) -> Any:
@@ -116,25 +120,31 @@ class DirectForecaster(BaseEstimator):
         """
         check_is_fitted(self)
         check_level(level)
-        level, plan, intervals = level or self.level, self.plan_, self.intervals_
-        if level is not None and intervals is None:
-            intervals = backtest_intervals(plan, self.model, plan.read(data)[1], self.max_rows)
-        return plan.map_parts(data, Forecast(self.model_, intervals if level else None, level or 0, plan.horizon))
+        level, fitted = level or self.level, self
+        if level is not None and self.intervals_ is None:
+            fitted, grid = copy(self), self.plan_.read(data)[1]
+            fitted.intervals_ = backtest_intervals(self.plan_, as_model(self.model), grid, self.max_rows)
+        return self.plan_.map_parts(data, partial(fitted.predict_grid, level=level))
 
-
-@dataclass
-class Forecast:
-    model: PlanModel
-    intervals: Intervals | None
-    level: float
-    horizon: int
-
-    def __call__(self, long: LongFrame, grid: Grid, whole: Whole) -> Any:
-        plan = self.model.plan
-        index = future_rows(grid, self.horizon, plan.known_inputs, whole.end, whole.last_row)
-        forecast, scale = self.model.predict(grid, index, whole.peers)
+    def predict_grid(
+        self, long: LongFrame, grid: Grid, whole: Whole, level: float | None = None, steps: int | None = None
+    ) -> Any:
+        """`predict`, on data that has been read; with `steps`, for less than the whole horizon."""
+        plan = self.plan_
+        index = future_rows(grid, steps or plan.horizon, plan.known_inputs, whole.end, whole.last_row)
+        tails = [] if level is None else [(1 - level / 100) / 2, (1 + level / 100) / 2]
+        forecast, bounds = self.forecast_rows(grid, index, tails, whole.peers)
         columns = {"forecast": forecast}
-        if self.intervals is not None:
-            lower, upper = self.intervals.around(forecast, scale, grid, index, self.level)
-            columns |= {"lower": np.minimum(lower, forecast), "upper": np.maximum(upper, forecast)}
+        if level is not None:
+            columns |= {"lower": np.minimum(bounds[0], forecast), "upper": np.maximum(bounds[1], forecast)}
         return long.result(grid.segments.take(index.segment), grid.timeline.stamps.take(index.tick), columns)
+
+    def forecast_rows(
+        self, grid: Grid, index: RowIndex, quantiles: Sequence[float] = (), peers: Grid | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The forecasts, and quantiles x rows. Each row has its own origin. Every forecast comes from here."""
+        forecast, scale = self.model_.predict(grid, index, peers)
+        if not len(quantiles):
+            return forecast, np.empty((0, len(index)))
+        assert self.intervals_ is not None
+        return forecast, self.intervals_.around(forecast, scale, grid, index, quantiles)

@@ -1,6 +1,7 @@
 """How clearly each input moves with the target, at the same time or ahead of it."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
@@ -11,7 +12,27 @@ _CELLS = 40_000
 _MOVES_VARIANCE = 1.5  # of a correlation between differences of noise, against that of the noise itself
 
 
-def relations(grid: Grid, names: Iterable[str], period: int, longest_delay: int) -> dict[str, np.ndarray]:
+_CLEAR = 6.0
+
+
+@dataclass
+class Relation:
+    strength: float
+    is_immediate: bool  # whether the target clearly moves with the input at the same time
+    lead: int | None  # the delay at which it clearly leads the target most
+
+
+def find_relations(grid: Grid, names: Iterable[str], period: int, longest_delay: int) -> dict[str, Relation]:
+    found = {}
+    for name, by_delay in _evidence(grid, names, period, longest_delay).items():
+        lead = None
+        if by_delay[1:].max(initial=0) > 2 * _CLEAR:
+            lead = 1 + int(by_delay[1:].argmax())
+        found[name] = Relation(float(by_delay.max()), bool(by_delay[0] > _CLEAR), lead)
+    return found
+
+
+def _evidence(grid: Grid, names: Iterable[str], period: int, longest_delay: int) -> dict[str, np.ndarray]:
     """By delay, how far beyond chance the segments' correlations of changes over a period are, in standard errors."""
     grid = grid.sample(_CELLS)
     start = max(int(grid.starts.min()), grid.end + 1 - _CELLS)

@@ -1,0 +1,107 @@
+"""What learns the departure from the reference level: the default boosters, or a user's regressor."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from tsselect._utils.threads import thread_count
+from tsselect.features.plan import FeaturePlan
+from tsselect.features.reference import Reference
+from tsselect.features.sample import Column
+from tsselect.models.booster import boost, canonical_settings
+from tsselect.models.user_models import needs_positive_target, prepared_copy
+
+_ROUNDS = 250
+_SETTINGS = {"n_estimators": _ROUNDS, "num_leaves": 31, "colsample_bytree": 0.6}
+_RANDOM_SPLITS = {"extra_trees": True, "num_leaves": 63}
+_LOSSES: dict[str, dict[str, Any]] = {
+    "MAE": {"objective": "huber", "alpha": 0.3, "learning_rate": 0.15},
+    "RMSE": {"learning_rate": 0.04},
+}
+
+
+class Model(Protocol):
+    """The mean of one or more members, each fitted to the table of one reference level."""
+
+    def columns(self, plan: FeaturePlan) -> tuple[Column, ...]:
+        """What every member sees."""
+
+    def references(self, plan: FeaturePlan) -> list[Reference]:
+        """One for each member."""
+
+    def fit_member(self, plan: FeaturePlan, number: int, x: np.ndarray, y: np.ndarray, draws: int) -> Any:
+        """`draws` is how often each time appears in the rows."""
+
+    def predict_member(self, plan: FeaturePlan, member: Any, x: np.ndarray) -> np.ndarray: ...
+
+
+@dataclass
+class BoosterEnsemble:
+    """LightGBM models that differ in their reference level, their trees and their origins."""
+
+    settings: dict[str, Any]
+
+    def columns(self, plan: FeaturePlan) -> tuple[Column, ...]:
+        # The features were chosen to correct the first reference level. A member on another needs to see it too.
+        present = [column.feature for column in plan.columns]
+        levels = [Column(f"level {at}", it.level) for at, it in enumerate(plan.references) if it.level not in present]
+        return (*plan.columns, *levels)
+
+    def references(self, plan: FeaturePlan) -> list[Reference]:
+        return [plan.references[0], *plan.references]
+
+    def fit_member(self, plan: FeaturePlan, number: int, x: np.ndarray, y: np.ndarray, draws: int) -> Any:
+        own = canonical_settings(self.settings)
+        settings = _SETTINGS | _LOSSES[plan.metric]
+        if "objective" in own:
+            settings.pop("alpha", None)  # it belongs to our loss
+        if number > 0:
+            settings |= _RANDOM_SPLITS
+        settings["random_state"] = number
+        settings["min_child_samples"] = draws * int(np.clip(len(y) // draws // 100, 2, 20))
+        settings["learning_rate"] *= np.clip(_ROUNDS / own.get("n_estimators", _ROUNDS), 1, 3)  # fewer must go further
+        return boost(x, y, thread_count(), settings | own)
+
+    def predict_member(self, plan: FeaturePlan, member: Any, x: np.ndarray) -> np.ndarray:
+        return np.asarray(member.predict(x, num_threads=thread_count()))
+
+
+@dataclass
+class Regressor:
+    """A scikit-learn regressor, fitted once, on the best reference level."""
+
+    regressor: Any
+
+    def columns(self, plan: FeaturePlan) -> tuple[Column, ...]:
+        return plan.columns
+
+    def references(self, plan: FeaturePlan) -> list[Reference]:
+        return [plan.references[0]]
+
+    def fit_member(self, plan: FeaturePlan, number: int, x: np.ndarray, y: np.ndarray, draws: int) -> Any:
+        return prepared_copy(self.regressor, thread_count(), 0).fit(_named(plan, x), y)
+
+    def predict_member(self, plan: FeaturePlan, member: Any, x: np.ndarray) -> np.ndarray:
+        return np.ravel(member.predict(_named(plan, x)))
+
+
+def as_model(model: Any) -> Model:
+    """From what `DirectForecaster` takes as its `model`."""
+    is_default = model is None or isinstance(model, dict)
+    is_regressor = all(hasattr(model, name) for name in ("fit", "predict", "get_params"))
+    if not (is_default or is_regressor) or isinstance(model, type):
+        raise TypeError(f"model must be None, LightGBM settings or a scikit-learn regressor; got {model!r}.")
+    if needs_positive_target(model):
+        raise ValueError(
+            "The model's loss needs a positive target, but a plan's is a departure from the reference level, which "
+            "already allows for counts. Use a squared or absolute loss."
+        )
+    return BoosterEnsemble(model or {}) if is_default else Regressor(model)
+
+
+def _named(plan: FeaturePlan, x: np.ndarray) -> pd.DataFrame:
+    """With the features' names, less the characters that boosting libraries refuse."""
+    names = pd.Index(plan.features).str.replace(r'[\[\]{}<>":,\s]', "_", regex=True)
+    return pd.DataFrame(x, columns=names if names.is_unique else None, dtype=float)

@@ -1,0 +1,36 @@
+"""Non-negative weights for a sum of forecasts. It draws the straight lines that trees can only approach in steps."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+_PENALTY = 30  # rows
+_ROUNDS = 4
+_SMALL_RESIDUAL = 0.3  # of the mean one; smaller ones count by their square
+_TINY = 1e-300
+
+
+def sparse_weights(x: np.ndarray, y: np.ndarray, most: int) -> dict[int, float]:
+    """By row of `x` (forecasts x cases), for at most `most` of them, the largest contribution first."""
+    weights = least_error_weights(x, y)
+    contributions = weights * abs(x).mean(axis=1)
+    chosen = np.argsort(-contributions, kind="stable")[: min(most, np.count_nonzero(weights))]
+    if not len(chosen):
+        return {}
+    return dict(zip(chosen.tolist(), least_error_weights(x[chosen], y).tolist(), strict=True))
+
+
+def least_error_weights(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """In absolute error, so that spikes do not decide: least squares, reweighted against the large residuals."""
+    residuals, unit = y, np.linalg.norm(y) + _TINY
+    for _ in range(_ROUNDS):
+        floor = _SMALL_RESIDUAL * abs(residuals).mean() + _TINY
+        weighted = x * (floor / np.maximum(abs(residuals), floor))
+        gram = weighted @ x.T
+        lengths = np.sqrt(gram.diagonal()) + _TINY
+        gram = gram / lengths / lengths[:, None]
+        np.fill_diagonal(gram, 1 + _PENALTY / len(y))
+        factor = np.linalg.cholesky(gram)
+        wanted = np.linalg.solve(factor, weighted @ y / lengths / unit)
+        weights = nnls(factor.T, wanted, maxiter=50 * len(x))[0] * unit / lengths
+        residuals = y - weights @ x
+    return weights
