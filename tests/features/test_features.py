@@ -11,6 +11,7 @@ from series import rich
 from tsselect.features import anniversaries, blends, calendar, inputs, lags, peers, seasons, smoothing, static, windows
 from tsselect.features.encoding import encoded
 from tsselect.features.rows import Rows
+from tsselect.features.sample import Column
 
 WINDOW = 50
 US = holidays.US(years=range(2020, 2027))
@@ -154,7 +155,8 @@ def test_a_feature_equals_its_slow_statement(feature):
     frame, plan = rich()
     grid = plan.read(frame)[1]
     times, steps = pd.to_datetime(["2024-11-28", "2024-08-14", "2024-10-02"]), np.array([7, 1, 5])
-    ticks, others = grid.timeline.stamps.get_indexer(times), replace(plan, size_window=WINDOW).peers(grid)
+    ticks = grid.timeline.stamps.get_indexer(times)
+    others = replace(plan, size_window=WINDOW, columns=(Column("tested", feature),)).peers(grid)
     with np.errstate(all="ignore"):
         found = feature.values(Rows(encoded(grid, plan.encodings), np.ones(3, dtype=int), ticks, steps, WINDOW, others))
         expected = [
