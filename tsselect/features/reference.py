@@ -39,6 +39,10 @@ class Reference:
     def sentence(self, frequency: Frequency) -> str:
         return f"The target is modelled as its {self.name}. {self.level.sentence(frequency)}"
 
+    def sizes(self, rows: Rows) -> np.ndarray:
+        """What departures from the level are measured in, in the target's units; 0 where there is nothing to learn."""
+        return np.nan_to_num(sizes(rows))
+
     def at(self, level: np.ndarray, size: np.ndarray) -> "Scale":
         return Scale(self, level, size)
 

@@ -71,7 +71,8 @@ class Sample:
         level = self.level(reference.level)
         is_new = np.isnan(level)
         level = np.where(is_new, self.usual_level, level)
-        return reference.at(level, np.where(is_new, abs(self.usual_level), self.size))
+        size = self._each(("size", reference), reference.sizes)
+        return reference.at(level, np.where(is_new, abs(self.usual_level), size))
 
     def table(
         self,
