@@ -21,6 +21,7 @@ class Frequency:
     """A pandas frequency or, for integer time, the size of a step."""
 
     alias: str | int
+    stamps_end: bool = False  # whether a week is stamped with its last day
 
     @classmethod
     def named(cls, freq: Any) -> "Frequency":
@@ -88,7 +89,7 @@ class Timeline:
     @cached_property
     def days(self) -> np.ndarray:
         """The local dates, as days since 1970."""
-        return self.local.to_numpy().astype("datetime64[D]").astype(np.int64)
+        return day_numbers(self.local)
 
     @cached_property
     def first_step(self) -> int:
@@ -106,6 +107,11 @@ class Timeline:
     def numbers(self) -> np.ndarray:
         """A whole number for each timestamp, the same in any data that holds it."""
         return (self.stamps.as_unit("us").asi8 if self.frequency.days else self.stamps.to_numpy()).astype(np.int64)
+
+
+def day_numbers(times: pd.DatetimeIndex | np.ndarray) -> np.ndarray:
+    """The dates, as days since 1970."""
+    return np.asarray(times).astype("datetime64[D]").astype(np.int64)
 
 
 def place_times(times: pd.Index, frequency: Frequency | None, ahead: int) -> tuple[Timeline, np.ndarray]:
