@@ -11,13 +11,15 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tsselect._utils.checks import check_count
+from tsselect.features.bounds import Bounds, found_bounds, given_bounds
 from tsselect.features.future import future_rows
 from tsselect.features.origins import RowIndex
 from tsselect.features.partitions import Whole
 from tsselect.features.plan import FeaturePlan
-from tsselect.forecast.intervals import backtest_intervals, check_level
+from tsselect.forecast.intervals import backtest_intervals
 from tsselect.forecast.models import as_model
 from tsselect.forecast.plan_model import PlanModel
+from tsselect.forecast.quantiles import Asked, Numbers
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid
 from tsselect.search.search import FeatureSearch
@@ -38,6 +40,10 @@ class DirectForecaster(BaseEstimator):
     level : float, optional
         The percentage of actual values that `lower` and `upper` should enclose, such as 80. `fit` then also
         backtests on the latest quarter of the history.
+    bounds : "auto" or (least, most), default "auto"
+        What forecasts and quantiles stay within; each is a number or None.
+    blend_with : list, default ()
+        Other libraries' forecasters, to be weighted by validation.
     max_rows : int or None, default 300000
         Beyond this, the model is fitted on a seeded sample of the rows.
 
@@ -61,8 +67,12 @@ class DirectForecaster(BaseEstimator):
     features: FeatureSearch | FeaturePlan
     model: Any = None
     _: KW_ONLY
-    level: float | None = None
+    level: Numbers = None
+    bounds: str | tuple[float | None, float | None] = "auto"
+    blend_with: Sequence[Any] = ()
     max_rows: int | None = 300_000
+
+    bounds_ = Bounds()
 
     @property
     def horizon(self) -> int:
@@ -74,7 +84,8 @@ class DirectForecaster(BaseEstimator):
             raise TypeError(f"features must be a FeatureSearch or a FeaturePlan; got {type(self.features).__name__}.")
         as_model(self.model)
         check_count(self.max_rows, "max_rows", least=100, optional=True)
-        check_level(self.level)
+        Asked.of(self.level)
+        given_bounds(self.bounds)
 
     def fit(self, data: Any) -> "DirectForecaster":
         """Search, if `features` is a search, and fit the model.
@@ -97,11 +108,12 @@ class DirectForecaster(BaseEstimator):
         fitted = PlanModel.fit(plan, model, grid, self.max_rows)
         self.intervals_ = None if self.level is None else backtest_intervals(plan, model, grid, self.max_rows)
         self.plan_: FeaturePlan = plan
+        self.bounds_ = given_bounds(self.bounds) or found_bounds(grid)
         self.model_ = fitted
         self.selection_: Selection | None = selection
         return self
 
-    def predict(self, data: Any, level: float | None = None) -> Any:
+    def predict(self, data: Any, level: Numbers = None, quantiles: Numbers = None) -> Any:
         """Forecast the horizon after the last observed target. The model is not fitted again.
 
         Parameters
@@ -111,6 +123,8 @@ class DirectForecaster(BaseEstimator):
             inputs over the horizon. Without such inputs, those rows are optional.
         level : float, optional
             In place of the forecaster's own. If that was not set, the backtest is run now, on `data`.
+        quantiles : list of float, optional
+            Shares between 0 and 1, which give columns such as `q0.1`.
 
         Returns
         -------
@@ -119,24 +133,25 @@ class DirectForecaster(BaseEstimator):
             negative gets no negative forecast.
         """
         check_is_fitted(self)
-        check_level(level)
-        level, fitted = level or self.level, self
-        if level is not None and self.intervals_ is None:
+        level, fitted = self.level if level is None else level, self
+        if Asked.of(level, quantiles).shares and self.intervals_ is None:
             fitted, grid = copy(self), self.plan_.read(data)[1]
             fitted.intervals_ = backtest_intervals(self.plan_, as_model(self.model), grid, self.max_rows)
-        return self.plan_.map_parts(data, partial(fitted.predict_grid, level=level))
+        return self.plan_.map_parts(data, partial(fitted.predict_grid, level=level, quantiles=quantiles))
 
     def predict_grid(
-        self, long: LongFrame, grid: Grid, whole: Whole, level: float | None = None, steps: int | None = None
+        self,
+        long: LongFrame,
+        grid: Grid,
+        whole: Whole,
+        level: Numbers = None,
+        steps: int | None = None,
+        quantiles: Numbers = None,
     ) -> Any:
         """`predict`, on data that has been read; with `steps`, for less than the whole horizon."""
-        plan = self.plan_
+        plan, asked = self.plan_, Asked.of(level, quantiles)
         index = future_rows(grid, steps or plan.horizon, plan.known_inputs, whole.end, whole.last_row)
-        tails = [] if level is None else [(1 - level / 100) / 2, (1 + level / 100) / 2]
-        forecast, bounds = self.forecast_rows(grid, index, tails, whole.peers)
-        columns = {"forecast": forecast}
-        if level is not None:
-            columns |= {"lower": np.minimum(bounds[0], forecast), "upper": np.maximum(bounds[1], forecast)}
+        columns = asked.columns(*self.forecast_rows(grid, index, asked.shares, whole.peers))
         return long.result(grid.segments.take(index.segment), grid.timeline.stamps.take(index.tick), columns)
 
     def forecast_rows(
@@ -144,7 +159,9 @@ class DirectForecaster(BaseEstimator):
     ) -> tuple[np.ndarray, np.ndarray]:
         """The forecasts, and quantiles x rows. Each row has its own origin. Every forecast comes from here."""
         forecast, scale = self.model_.predict(grid, index, peers)
+        forecast = self.bounds_.clip(forecast, grid, index.segment)
         if not len(quantiles):
             return forecast, np.empty((0, len(index)))
-        assert self.intervals_ is not None
-        return forecast, self.intervals_.around(forecast, scale, grid, index, quantiles)
+        intervals = self.intervals_ or backtest_intervals(self.plan_, as_model(self.model), grid, self.max_rows)
+        found = intervals.around(forecast, scale, grid, index, quantiles)
+        return forecast, self.bounds_.clip(found, grid, index.segment)

@@ -12,7 +12,7 @@ from tsselect.features.origins import RowIndex
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.reference import Scale
 from tsselect.forecast.models import Model
-from tsselect.forecast.plan_model import PlanModel, lower_bounds
+from tsselect.forecast.plan_model import PlanModel
 from tsselect.panel.grid import Grid, label_text
 
 _TESTED_SHARE = 0.25
@@ -40,8 +40,7 @@ class Intervals:
         """Quantiles x rows."""
         factors = np.array([self.by_segment.get(label_text(name), 1.0) for name in grid.segments])
         unit = _unit(forecast, scale) * factors[index.segment] * self.by_step[index.step - 1]
-        bounds = forecast + np.interp(shares, _QUANTILES, self.quantiles)[:, None] * np.nan_to_num(unit)
-        return np.maximum(bounds, lower_bounds(grid)[index.segment])
+        return forecast + np.interp(shares, _QUANTILES, self.quantiles)[:, None] * np.nan_to_num(unit)
 
 
 def backtest_intervals(plan: FeaturePlan, model: Model, grid: Grid, max_rows: int | None) -> Intervals:
