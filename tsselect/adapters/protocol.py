@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 
 
+class NoForecastError(ValueError):
+    """The forecaster refused every one of the histories."""
+
+
 @dataclass
 class History:
-    """One segment as it was known at one origin. Gaps are NaN, and the target's first value is not one."""
+    """One segment as it was known at one origin, not to be changed. Gaps are NaN; the target starts with a value."""
 
     target: np.ndarray
     past: dict[str, np.ndarray]  # every input, over the same steps as the target

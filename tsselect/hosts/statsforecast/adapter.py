@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tsselect.adapters.histories import MEDIAN
-from tsselect.adapters.protocol import Adapter, Forecasts, History
+from tsselect.adapters.protocol import Adapter, Forecasts, History, NoForecastError
 
 
 def adapt(thing: Any) -> "StatsModel | None":
@@ -50,7 +50,8 @@ class StatsModel(Adapter):
             for values, share in zip(bounds, quantiles, strict=True):
                 values[at] = answer.get(_key(share), np.nan)
         if len(failures) == len(histories):
-            raise ValueError(f"{self.name} could not forecast any series: {failures[0]}") from failures[0]
+            reason = str(failures[0]).rstrip(".")
+            raise NoForecastError(f"{self.name} could not forecast any series: {reason}.") from failures[0]
         return Forecasts(mean, bounds)
 
     def _answer(self, history: History, horizon: int, levels: list[float]) -> dict[str, np.ndarray]:

@@ -1,0 +1,1 @@
+"""Chronos-2, a pretrained model."""
