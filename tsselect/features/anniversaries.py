@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from tsselect.features.base import Cycles, Feature, Steps, Unit
-from tsselect.features.calendar import holiday_days
 from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows, departure, paired_means, with_departure
 from tsselect.features.seasons import steady_yearly_forecasts, years_to_average
 from tsselect.features.windows import window_series
 from tsselect.kernels.rolling import gather
+from tsselect.panel.occasions import OBSERVED, holiday_table
 from tsselect.panel.timeline import Frequency, Timeline
 
 _REACH = 3  # days around a holiday that move with it
@@ -62,17 +62,33 @@ def _year_before(timeline: Timeline, countries: tuple[str, ...]) -> np.ndarray:
     """For each tick, that of the same occasion a year earlier, or -1. The extra last entry maps -1 to itself."""
     local, day = timeline.local, timeline.days
     back = (local - (local - pd.DateOffset(years=1))).days.to_numpy().copy()
-    holidays, nearest = holiday_days(timeline, countries), np.full(len(day), _REACH + 1)
-    for _, days in holidays.groupby(holidays).groups.items():
-        for date in days:
-            before = days[np.argmin(abs(days - (date - 365)))]
-            span = slice(*day.searchsorted([date - _REACH, date + _REACH + 1]))
-            if abs(date - before - 365) <= _FURTHEST_MOVE:
-                distance = abs(day[span] - date)
-                back[span] = np.where(distance < nearest[span], date - before, back[span])
-                nearest[span] = np.minimum(nearest[span], distance)
+    nearest = np.full(len(day), _REACH + 1)
+    for first, last, first_before, last_before in _occasions_a_year_apart(timeline, countries):
+        span = slice(*day.searchsorted([first - _REACH, last + _REACH + 1]))
+        inside = np.clip(day[span], first, last)
+        distance = abs(day[span] - inside)
+        # The days after it follow its last day, and its own days never map to one after it.
+        same = np.where(day[span] > last, last_before, np.minimum(inside - first + first_before, last_before))
+        back[span] = np.where(distance < nearest[span], inside - same, back[span])
+        nearest[span] = np.minimum(nearest[span], distance)
     ticks = pd.Series(np.arange(len(local)), local).groupby(level=0).first()
     return np.append(ticks.reindex(local - pd.to_timedelta(back, "D"), fill_value=-1), -1)
+
+
+def _occasions_a_year_apart(timeline: Timeline, countries: tuple[str, ...]) -> Iterator[tuple[int, int, int, int]]:
+    """The first and last day of each time that an occasion came, and those of the time a year earlier."""
+    table = holiday_table(timeline, countries)
+    runs: dict[str, dict[int, int]] = {}
+    for day, occasion, part in table.itertuples(index=False):
+        runs.setdefault(occasion, {})[day - part] = day
+    for occasion in sorted(runs):
+        for first, last in runs[occasion].items():
+            # A day off for a holiday on a weekend is like the holiday itself in a year that needed none.
+            for earlier in (runs[occasion], runs.get(occasion.removesuffix(OBSERVED), {})):
+                before = min(earlier, key=lambda day: abs(first - day - 365), default=first)
+                if abs(first - before - 365) <= _FURTHEST_MOVE:
+                    yield first, last, before, earlier[before]
+                    break
 
 
 def propose(profile: Profile) -> Iterator[Feature]:

@@ -1,16 +1,15 @@
 """The calendar and public holidays, which are known for any time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from tsselect.features.base import Feature, Steps
 from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows
+from tsselect.panel.occasions import check_countries, holiday_table, is_day_off, step_days
 from tsselect.panel.timeline import YEAR_DAYS, Frequency, Timeline
 
 Field = Literal["time_of_day", "weekday", "day_of_month", "days_to_month_end", "month", "day_of_year"]
@@ -82,7 +81,7 @@ class Phase(OfTime):
         return f"The position in the {frequency.season(self.period)}."
 
     def on(self, timeline: Timeline) -> np.ndarray:
-        return (timeline.first_step + np.arange(len(timeline.stamps))) % self.period
+        return timeline.steps % self.period
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ class Elapsed(OfTime):
         return "The time itself."
 
     def on(self, timeline: Timeline) -> np.ndarray:
-        return timeline.first_step + np.arange(len(timeline.stamps))
+        return timeline.steps
 
 
 @dataclass(frozen=True)
@@ -113,19 +112,16 @@ class Holiday(OfTime):
 
     def sentence(self, frequency: Frequency) -> str:
         if self.measure == "on":
-            return (
-                f"The public holidays in {self.country} on this {frequency.span(1) if _days(frequency) > 1 else 'day'}."
-            )
+            step = frequency.span(1) if round(frequency.clock.days or 1) > 1 else "day"
+            return f"The public holidays in {self.country} on this {step}."
         which = "next" if self.measure == "until" else "last"
         return f"The days {self.measure} the {which} public holiday in {self.country}, up to {_FURTHEST_HOLIDAY}."
 
     def on(self, timeline: Timeline) -> np.ndarray:
-        day, dates = timeline.days, holiday_days(timeline, (self.country,)).index.to_numpy()
+        day, dates = timeline.days, np.unique(holiday_table(timeline, [self.country])["day"])
         if self.measure == "on":
-            # A week or month is stamped with its start, unless its frequency says end.
-            width = _days(timeline.frequency)
-            first = day - (width - 1) * str(timeline.frequency.alias).partition("-")[0].endswith("E")
-            return dates.searchsorted(first + width) - dates.searchsorted(first)
+            first, last = step_days(timeline)
+            return dates.searchsorted(last, "right") - dates.searchsorted(first)
         dates = np.concatenate([[-np.inf], dates, [np.inf]])
         until, since = dates[dates.searchsorted(day)] - day, day - dates[dates.searchsorted(day, "right") - 1]
         return np.minimum(until if self.measure == "until" else since, _FURTHEST_HOLIDAY)
@@ -148,43 +144,7 @@ class DayOff(Feature):
 
 def days_off(rows: Rows, countries: tuple[str, ...]) -> np.ndarray:
     """For each tick, 1 on weekends and holidays."""
-    timeline = rows.grid.timeline
-
-    def compute() -> np.ndarray:
-        is_holiday = np.isin(timeline.days, holiday_days(timeline, countries).index)
-        return (is_holiday | (timeline.local.day_of_week >= 5)).astype(float)
-
-    return rows.by_tick(("off", countries), compute)
-
-
-def holiday_days(timeline: Timeline, countries: Iterable[str]) -> pd.Series:
-    """The names of the holidays in and around the timeline's years, by day number."""
-    years = range(timeline.local[0].year - 1, timeline.local[-1].year + 2)
-    found = {day: name for country in countries for year in years for day, name in _holidays(country, year).items()}
-    return pd.Series(found, pd.Index(sorted(found), dtype=np.int64), dtype=object)
-
-
-def check_countries(countries: Iterable[str]) -> None:
-    for country in countries:
-        try:
-            _holidays(country, 2000)
-        except (NotImplementedError, TypeError, AttributeError) as error:
-            raise ValueError(f"holidays names the unknown country {country!r}. Use ISO codes, such as 'US'.") from error
-
-
-@cache
-def _holidays(country: str, year: int) -> dict[int, str]:
-    import holidays
-
-    code, _, subdivision = country.upper().partition("-")
-    calendar = holidays.country_holidays(code, subdiv=subdivision or None, years=year, language="en_US")
-    # Some countries list every Sunday, which would bury their holidays.
-    named = {day: name for day, name in calendar.items() if name != "Sunday"}
-    return {int(np.datetime64(day, "D").astype(int)): name.removesuffix("; Sunday") for day, name in named.items()}
-
-
-def _days(frequency: Frequency) -> int:
-    return max(1, round(frequency.days or 1))
+    return rows.by_tick(("off", countries), lambda: is_day_off(rows.grid.timeline, countries).astype(float))
 
 
 def propose(profile: Profile) -> Iterator[Feature]:
@@ -194,13 +154,14 @@ def propose(profile: Profile) -> Iterator[Feature]:
     if step is None or step > _LONGEST_STEP:
         return
     history = profile.length * step
-    if step < 1:
+    is_within_day = (profile.grid.timeline.frequency.clock.days or 1) < 1
+    if is_within_day:
         yield Calendar("time_of_day")
     if step < _WEEK:
         yield Calendar("weekday")
         yield DayOff(profile.countries)
     # Within a day, a date has many rows that are alike, so a model would sooner tell the days apart by it.
-    if step < _MONTH and history > (_OVER_A_YEAR if step < 1 else _THREE_MONTHS):
+    if step < _MONTH and history > (_OVER_A_YEAR if is_within_day else _THREE_MONTHS):
         yield Calendar("day_of_month")
         yield Calendar("days_to_month_end")
     if history > _OVER_A_YEAR:  # within one year the date tells only which rows these are

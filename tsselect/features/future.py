@@ -9,8 +9,11 @@ from tsselect._utils.warn import warn
 from tsselect.features.encoding import Input
 from tsselect.features.origins import RowIndex
 from tsselect.panel.grid import Grid
+from tsselect.panel.open_times import closed_slots
 
 _GIVE_ROWS = "Give a row with a blank target for each step, holidays too, or leave it out of known_future."
+_CLOSED_BY_CHANCE = 1e-6  # for one segment, of which there may be very many
+_JUDGED_WEEKS = 26  # a segment's latest
 
 
 def future_rows(
@@ -25,8 +28,9 @@ def future_rows(
     if is_left_out.any():
         warn(f"No forecast for {listed(grid.segments[is_left_out])}: they have ended, and no rows give their future.")
     index = horizon_rows(np.flatnonzero(~is_left_out), origin[~is_left_out], horizon)
-    index = index[~_is_closed(grid, index, horizon)]
+    index = _open_rows(grid, index)
     if known and len(index):
+        index = index[~_is_beyond_the_clock(grid, index, horizon, last_row)]
         require_known(grid, index, known, _GIVE_ROWS)
     if (is_new := ~is_left_out & (last_target < 0)).any():
         warn(f"{listed(grid.segments[is_new])} have no history, so they are forecast as a segment of the usual size.")
@@ -57,10 +61,32 @@ def require_known(grid: Grid, index: RowIndex, known: Sequence[Input], cure: str
             refuse([column.name], is_blank, "it is missing")
 
 
-def _is_closed(grid: Grid, index: RowIndex, horizon: int) -> np.ndarray:
-    """Whether no segment is ever open then; or this one's future rows leave it out, as it was a week earlier."""
-    cells, week = grid.cells(index.segment, index.tick), grid.timeline.frequency.steps_in(7) or 1
-    has_row, is_open = grid.has_row[cells], ~grid.timeline.closed[index.tick]
-    given, wanted = (np.repeat(mask.reshape(-1, horizon).sum(axis=1), horizon) for mask in (has_row, is_open))
-    was_absent = (week > 1) & (cells - week >= grid.offsets[index.segment]) & ~grid.has_row[np.maximum(cells - week, 0)]
-    return ~is_open | (~has_row & (2 * given >= wanted) & was_absent)
+def _open_rows(grid: Grid, index: RowIndex) -> RowIndex:
+    """Without the times that the timeline has, but that are closed for the whole data or for one segment."""
+    timeline = grid.timeline
+    times = timeline.open_times
+    if times is None or not len(index):
+        return index
+    slot = timeline.slots[index.tick] % times.week
+    is_open = np.isin(slot, times.slots)
+    is_absent = ~grid.has_row[grid.cells(index.segment, index.tick)]
+    first, last = grid.extent(grid.has_row)
+    has_gaps = np.add.reduceat(grid.has_row, grid.offsets[:-1], dtype=np.int64) < last - first + 1
+    for segment in np.unique(index.segment[is_open & is_absent & has_gaps[index.segment]]):
+        has_row = grid.has_row[grid.offsets[segment] : grid.offsets[segment + 1]]
+        given = np.sort(timeline.slots[grid.starts[segment] + np.flatnonzero(has_row)])
+        given = given[given > given[-1] - _JUDGED_WEEKS * times.week]
+        rows = slice(*index.segment.searchsorted([segment, segment + 1]))
+        is_open[rows] &= ~(is_absent[rows] & closed_slots(given, times.week, _CLOSED_BY_CHANCE)[slot[rows]])
+    if len(closed := np.setdiff1d(index.segment, index.segment[is_open])):
+        warn(f"No forecast for {listed(grid.segments[closed])}: they are closed for the whole horizon.")
+    return index[is_open]
+
+
+def _is_beyond_the_clock(grid: Grid, index: RowIndex, horizon: int, last_row: np.ndarray) -> np.ndarray:
+    """Future rows may stop once they cover `horizon` steps of the clock: a week's rows will do for a horizon of 7."""
+    if grid.timeline.frequency.open is None:
+        return np.zeros(len(index), dtype=bool)
+    slots, origin = grid.timeline.slots, index.tick - index.step
+    is_within = slots[index.tick] - slots[origin] <= horizon
+    return ~is_within & (index.tick > last_row[index.segment]) & np.isin(index.segment, index.segment[is_within])

@@ -12,6 +12,7 @@ from tsselect.features.base import Feature
 from tsselect.features.peers import peer_grid, peer_inputs
 from tsselect.panel.frames import Keys, LongFrame, find_keys
 from tsselect.panel.grid import Grid, Span, span_of
+from tsselect.panel.regular_axis import regular_axis
 
 
 class Reader(Protocol):
@@ -69,10 +70,11 @@ def map_partitions(plan: Reader, data: Any, work: Work) -> Any:
     example = plan.read(examples[0], span)[1]
     stamps, inputs = example.timeline.stamps, peer_inputs(plan.all_features)
     ends = [span.last_target, span.times[-1]]
-    whole = Whole(*stamps.get_indexer(pd.Index(ends)).tolist())
+    whole = Whole(*(stamps.searchsorted(pd.Index(ends), "right") - 1).tolist())
     if inputs is not None:
         sums = gathered(lambda part: plan.peer_sums(plan.read(part, span)[1], inputs), data)
-        whole.peers = peer_grid(example.timeline, inputs, np.sum(sums, axis=0))
+        timeline = regular_axis(example.timeline, example.timeline.frequency).timeline
+        whole.peers = peer_grid(timeline, inputs, np.sum(sums, axis=0))
     long = LongFrame(examples[0], keys)
     meta = work(long, example.take(np.arange(0)), whole)
     return dd.map_partitions(

@@ -28,6 +28,7 @@ from tsselect.features.rows import Rows
 from tsselect.features.sample import Column, ModelTable, Sample
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid, Span, read_grid
+from tsselect.panel.regular_axis import regular_axis
 from tsselect.panel.timeline import Frequency
 
 STEP, LEVEL, SIZE = "step", "reference_level", "reference_size"
@@ -275,7 +276,9 @@ class FeaturePlan:
     def peers(self, grid: Grid) -> Grid | None:
         """All segments as one series, if any feature reads that."""
         inputs = peer_inputs(self.all_features)
-        return None if inputs is None else peer_grid(grid.timeline, inputs, self.peer_sums(grid, inputs))
+        if inputs is None:
+            return None
+        return peer_grid(regular_axis(grid.timeline, self.frequency).timeline, inputs, self.peer_sums(grid, inputs))
 
     def peer_sums(self, grid: Grid, inputs: list[str]) -> np.ndarray:
         def sums(segments: slice) -> np.ndarray:
@@ -284,8 +287,10 @@ class FeaturePlan:
         return np.sum(thread_map(sums, list(grid.chunks()), thread_count()), axis=0)
 
     def _rows(self, grid: Grid, segments: slice, index: RowIndex, peers: Grid | None, shared: dict[Any, Any]) -> Rows:
-        part = encoded(grid.part(segments), self.encodings)
-        return Rows(part, index.segment - segments.start, index.tick, index.step, self.size_window, peers, shared)
+        axis = regular_axis(grid.timeline, self.frequency)
+        part = axis.grid(encoded(grid.part(segments), self.encodings))
+        tick, step = axis.rows(index.tick, index.step)
+        return Rows(part, index.segment - segments.start, tick, step, self.size_window, peers, shared)
 
     def _frame(self, draws: int | None, long: LongFrame, grid: Grid, whole: Whole) -> Any:
         """The training table, or without `draws` the future one."""

@@ -17,7 +17,7 @@ FILE_VERSION = 2  # version 1 lacks some fields, whose defaults are what it mean
 
 def to_document(fields: dict[str, Any]) -> dict[str, Any]:
     document = {"format": FILE_FORMAT, "version": FILE_VERSION, **fields}
-    document["frequency"] = fields["frequency"].alias
+    document["frequency"] = fields["frequency"].to_plain()
     document["keys"] = asdict(fields["keys"])
     document["columns"] = [vars(column) | {"feature": column.feature.to_dict()} for column in fields["columns"]]
     document["references"] = [reference.to_dict() for reference in fields["references"]]
@@ -38,7 +38,7 @@ def check_format(document: Any, source: str) -> None:
 def from_document(document: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `FeaturePlan`."""
     fields = {name: value for name, value in document.items() if name not in ("format", "version")}
-    fields["frequency"] = Frequency.named(fields["frequency"])
+    fields["frequency"] = Frequency.from_plain(fields["frequency"])
     fields["keys"] = Keys(**fields["keys"])
     fields["columns"] = tuple(Column(**it | {"feature": feature_from(it["feature"])}) for it in fields["columns"])
     fields["references"] = tuple(map(Reference.from_dict, fields["references"]))

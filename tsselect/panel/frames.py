@@ -1,7 +1,7 @@
 """Long pandas and polars frames with key columns, and results in the kind of frame that came in."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -10,6 +10,7 @@ import pandas as pd
 
 from tsselect._utils.names import listed, require_names
 from tsselect.panel.long import SINGLE_SEGMENT, sorted_codes
+from tsselect.panel.timeline import Frequency
 
 USUAL_KEYS = {"time": ("timestamp", "ds"), "segment": ("segment", "unique_id"), "target": ("target", "y")}
 
@@ -73,6 +74,17 @@ class LongFrame:
         if times.dtype.kind not in "iuf" or (np.asarray(times) % 1).any():
             raise ValueError(f"The time column must hold dates or whole numbers; it has values such as {times[-1]!r}.")
         return codes, times.astype(np.int64)
+
+    def frequency(self, named: Frequency | None) -> Frequency | None:
+        """That of the times as they are read. A period is read as its start, whereas its frequency names its end."""
+        dtype = self.frame[self.keys.time].dtype
+        if not isinstance(dtype, pd.PeriodDtype) or isinstance(dtype.freq, pd.offsets.Tick | pd.offsets.Day):
+            return named
+        starts = pd.period_range("2001", periods=12, freq=dtype.freq).to_timestamp()
+        own = replace(Frequency.named(pd.infer_freq(starts)), stamps_end=False)
+        if named is None:
+            return own if isinstance(dtype.freq, pd.offsets.Week) else None
+        return own if named.alias in (dtype.freq.freqstr, "1W") and own.steps_in(named.days or 0) == 1 else named
 
     def result(self, segments: pd.Index, times: pd.Index, columns: Mapping[Any, Any]) -> Any:
         """The keys, with the caller's names and types, and then `columns`."""

@@ -15,7 +15,7 @@ from tsselect._utils.warn import warn
 from tsselect.panel.columns import plain_array, to_column
 from tsselect.panel.frames import LongFrame
 from tsselect.panel.targets import read_target
-from tsselect.panel.timeline import Frequency, Timeline, place_times
+from tsselect.panel.timeline import Frequency, Timeline, find_frequency, place_times
 
 MAX_CELLS = 100_000_000
 CHUNK_CELLS = 60_000  # a few arrays of this length stay in the cache
@@ -151,7 +151,11 @@ class Span:
 
 def span_of(long: LongFrame) -> Span:
     codes, times = long.time_codes()
-    last = codes.max(where=np.isfinite(read_target(long.frame[long.keys.target], len(codes))), initial=-1)
+    return _span(codes, times, read_target(long.frame[long.keys.target], len(codes)))
+
+
+def _span(codes: np.ndarray, times: pd.Index, target: np.ndarray) -> Span:
+    last = codes.max(where=np.isfinite(target), initial=-1)
     return Span(times, times[last] if last >= 0 else None)
 
 
@@ -163,23 +167,41 @@ def read_grid(
     zone: str | None = None,
     span: Span | None = None,
     needs_adjacent: bool = True,
+    finds_closed: bool = False,
 ) -> Grid:
-    """With all other columns as inputs, unless they are named. Zoned times are read on the clock of `zone`."""
+    """With all other columns as inputs, unless they are named. Zoned times are read on the clock of `zone`.
+
+    It has no cells at the times that `frequency` closes, nor with `finds_closed` at those that the data shows closed.
+    """
     segment, segments = long.segment_codes()
-    tick, times = long.time_codes()
-    every = times if span is None else span.times
-    is_zoned = zone is not None and getattr(every, "tz", None) is not None
-    timeline, ticks = place_times(every.tz_convert(zone) if is_zoned else every, frequency, horizon)
-    if needs_adjacent and frequency is not None and len(ticks) >= _LEAST_TIMES and np.diff(ticks).min() > 1:
-        raise ValueError(f"The frequency should be {frequency.alias!r}, but no two timestamps are one such step apart.")
-    tick = ticks[every.get_indexer(times)].astype(tick.dtype)[tick]
-    target = read_target(long.frame[long.keys.target], len(tick))
-    end = int(tick.max(where=np.isfinite(target), initial=-1))
-    if span is not None and span.last_target is not None:
-        end = int(ticks[every.get_loc(span.last_target)])
-    if end < 0:
+    time, times = long.time_codes()
+    target = read_target(long.frame[long.keys.target], len(time))
+    if span is None:
+        span = _span(time, times, target)
+    if span.last_target is None:
         raise ValueError(f"The target, {long.keys.target!r}, has no values.")
+    every = span.times
+    if zone is not None and getattr(every, "tz", None) is not None:
+        every = every.tz_convert(zone)
+    is_told = frequency is None
+    frequency = long.frequency(frequency)
+    if finds_closed:
+        frequency = find_frequency(every, frequency, span.last_target)
+    timeline, ticks = place_times(every, frequency, horizon)
+    given = ticks[ticks >= 0]
+    if needs_adjacent and not is_told and len(given) >= _LEAST_TIMES and np.diff(given).min() > 1:
+        alias = timeline.frequency.alias
+        raise ValueError(f"The frequency should be {alias!r}, but no two timestamps are one such step apart.")
+    end = int(ticks[: every.get_loc(span.last_target) + 1].max())
+    own_ticks = ticks[every.get_indexer(times)]
+    tick = own_ticks.astype(time.dtype)[time]
+    kept: np.ndarray | slice = slice(None)
+    if (own_ticks < 0).any():
+        _warn_of_closed_rows(times[own_ticks < 0])
+        kept = tick >= 0
+        segment, tick = segment[kept], tick[kept]
     first, last = _range_by_segment(segment, tick, len(segments))
+    last[last < 0] = end  # all of its rows were closed
     starts = np.minimum(first, end + 1)
     offsets = np.concatenate([[0], np.cumsum(last + horizon + 1 - starts)])
     if offsets[-1] > MAX_CELLS:
@@ -197,7 +219,7 @@ def read_grid(
         where = where if long.keys.segment is None else f"segment {segments.tolist()[segment[row]]!r}"
         raise ValueError(f"Time {timeline.stamps[tick[row]]} is a duplicate: it appears twice in {where}.")
     adjacent = np.count_nonzero(has_row[1:] & has_row[:-1])
-    if needs_adjacent and frequency is None and adjacent < _LEAST_ADJACENT_SHARE * (len(cell) - len(segments)):
+    if needs_adjacent and is_told and adjacent < _LEAST_ADJACENT_SHARE * (len(cell) - len(segments)):
         raise ValueError(
             f"The frequency cannot be told: the timestamps fit {timeline.frequency.alias!r}, but few rows of a segment "
             "are one such step apart. Put the segments on the same dates, or name the frequency (freq, or --freq)."
@@ -205,7 +227,7 @@ def read_grid(
 
     def spread(values: np.ndarray) -> np.ndarray:
         out = np.full(len(has_row), np.nan, np.promote_types(values.dtype, np.float32))
-        out[cell] = values
+        out[cell] = values[kept]
         return out
 
     columns = long.inputs
@@ -217,6 +239,13 @@ def read_grid(
             if column.dtype is not None:
                 grid.labels[name] = [label_text(label) for label in column.dtype.categories]
     return without_infinities(grid)
+
+
+def _warn_of_closed_rows(times: pd.Index) -> None:
+    warn(
+        f"The rows at {listed(times.map(str))} are left out, and get no forecast: they lie at times that have been "
+        "closed so far, or that freq closes. If those are now open, search again on a history that has them."
+    )
 
 
 def without_infinities(grid: Grid) -> Grid:

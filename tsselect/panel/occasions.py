@@ -70,9 +70,7 @@ def step_days(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
             if is_end:
                 first = first - (length - 1)
             return day_numbers(first), day_numbers(first + length) - 1
-    length = max(1, round(frequency.days or 1))
-    if "Business" in kind:
-        length = 1
+    length = 1 if frequency.open_times else max(1, round(frequency.days or 1))
     return (days - (length - 1), days) if is_end else (days, days + (length - 1))
 
 

@@ -1,6 +1,6 @@
-"""The regular time axis that timestamps lie on. Missing dates stay gaps in it."""
+"""The regular time axis that timestamps lie on. Missing dates stay gaps in it, and closed times are skipped."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,10 +8,15 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
+from tsselect.panel.inference import infer_step
+from tsselect.panel.open_times import DAY_SECONDS, OpenTimes, closed_slots, slot_numbers
+
 YEAR_DAYS = 365.25
 _DAY = pd.Timedelta(days=1)
 _MOST_STEPS_PER_TIMESTAMP = 50
-_LEAST_WEEKS = 3  # that show a regular closure
+_LONGEST_HORIZON = 1_000_000  # steps, unless the history is longer still
+_CLOSED_BY_CHANCE = 0.01
+_ANY_WEEKDAY = "W"
 _UNITS = {"year": YEAR_DAYS, "quarter": YEAR_DAYS / 4, "month": YEAR_DAYS / 12, "week": 7, "business day": 1.4}
 _UNITS |= {"day": 1, "hour": 1 / 24, "half-hour": 1 / 48, "minute": 1 / 1440, "second": 1 / 86400}
 
@@ -22,6 +27,7 @@ class Frequency:
 
     alias: str | int
     stamps_end: bool = False  # whether a week is stamped with its last day
+    open: OpenTimes | None = None  # if some times are closed; they are then no steps
 
     @classmethod
     def named(cls, freq: Any) -> "Frequency":
@@ -33,58 +39,131 @@ class Frequency:
             offset = None
         if offset is None or offset.n < 1:
             raise ValueError(f"freq must be a pandas frequency, such as h, D, W-MON or MS; got {freq!r}.")
-        return cls(offset.freqstr)
+        if not isinstance(offset, pd.offsets.Week):
+            return cls(offset.freqstr, open=OpenTimes.of_offset(offset))
+        if isinstance(freq, str) and "-" not in freq:
+            offset = pd.offsets.Week(offset.n)  # the data will tell the weekday
+        # pandas stamps a week with its last day, but nobody's week ends on a Monday.
+        return cls(offset.freqstr if offset.weekday is not None else f"{offset.n}W", offset.weekday != 0)
+
+    def to_plain(self) -> Any:
+        return self.alias if self == Frequency(self.alias) else asdict(self)
+
+    @classmethod
+    def from_plain(cls, plain: Any) -> "Frequency":
+        if not isinstance(plain, dict):
+            return cls(cls.named(plain).alias)
+        times = None if plain["open"] is None else OpenTimes.from_plain(plain["open"])
+        frequency = cls(cls.named(plain["alias"]).alias, bool(plain["stamps_end"]), times)
+        if times is not None and times.seconds != _slot_seconds(frequency.alias):
+            raise ValueError(f"its open times do not fit the frequency {frequency.alias!r}")
+        return frequency
+
+    @property
+    def clock(self) -> "Frequency":
+        """With the closed times as steps too."""
+        if self.open is None:
+            return self
+        return Frequency("D" if self.open.seconds == DAY_SECONDS else f"{self.open.seconds}s")
+
+    @property
+    def evened(self) -> "Frequency":
+        """That of the axis on which features count their steps."""
+        return self if self.open is None else replace(self, open=self.open.evened)
+
+    @cached_property
+    def open_times(self) -> OpenTimes | None:
+        """The times of the week that are steps; None if steps do not divide a day."""
+        seconds = _slot_seconds(self.alias)
+        if self.open is not None or seconds is None or self.alias in ("bh", "cbh", "C"):
+            return self.open
+        return OpenTimes(seconds, ((0, 5 if self.alias == "B" else 7 * DAY_SECONDS // seconds),))
 
     @cached_property
     def days(self) -> float | None:
-        """The mean length of a step; None for integer time."""
+        """The mean length of a step, with its share of the closed times; None for integer time."""
         if isinstance(self.alias, int):
             return None
-        stamps = pd.date_range("1901-01-01", periods=41, freq=self.alias)  # whole weeks of business days or hours
-        return (stamps[-1] - stamps[0]) / _DAY / 40
+        if self.open is not None:
+            return 7 / len(self.open.slots)
+        offset = to_offset(self.alias)
+        if isinstance(offset, pd.offsets.Tick):
+            return offset.nanos / _DAY.value
+        stamps = pd.date_range("1901-01-01", periods=41, freq=offset, unit="us")  # whole weeks of business days
+        return _days_between(stamps[0], stamps[-1]) / 40
 
     def steps_in(self, days: float) -> int | None:
-        """The steps in so many days, if that is about a whole number."""
+        """The steps in so many days, if that is about a whole number. Up to a day, that is an open one."""
+        if self.open is not None and days <= 1:
+            return self.open.per_day if days == 1 else self.clock.steps_in(days)
         steps = days / self.days if self.days else 0
         return round(steps) if steps > 0.9 and abs(steps / round(steps) - 1) < 0.01 else None
 
     def season(self, period: int) -> str:
-        """In words: "week", or "cycle of 10 days"."""
-        if self.days and abs(period * self.days / YEAR_DAYS - 1) < 0.01:
+        """A feature's period in words: "week", or "cycle of 10 days"."""
+        evened = self.evened
+        if evened.days and abs(period * evened.days / YEAR_DAYS - 1) < 0.01:
             return "year"
-        return next(
-            (word for word, days in _UNITS.items() if self.steps_in(days) == period), f"cycle of {self.span(period)}"
-        )
+        words = (word for word, days in _UNITS.items() if evened.steps_in(days) == period)
+        return next(words, f"cycle of {self.span(period)}")
 
     def span(self, steps: int, one: str = "") -> str:
-        """In words: "day", "3 days"."""
-        unit = next((word for word, days in _UNITS.items() if self.steps_in(days) == 1), "step")
+        """In words: "day", "3 days", "8 open hours"."""
+        clock = self.clock
+        unit = next((word for word, days in _UNITS.items() if clock.steps_in(days) == 1), "step")
+        if self.open is not None:
+            unit = f"open {unit}"
         return one + unit if steps == 1 else f"{steps} {unit}s"
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Every timestamp from the data's first to some steps after its last. A tick is a position in it."""
+    """Every open timestamp from the data's first to some steps after its last. A tick is a position in it."""
 
     stamps: pd.Index
     frequency: Frequency
     given: np.ndarray | None = None  # the ticks at which any segment has a row; None for all
+    elapsed: np.ndarray | None = None  # `steps`, where the stamps are those of a clock that is changed
 
     @cached_property
-    def closed(self) -> np.ndarray:
-        """Whether a tick lies at a time of the week that never has a row, and chance gaps do not explain that."""
-        week = self.frequency.steps_in(7) or 1
-        if self.given is None or week == 1 or (weeks := (self.given[-1] + 1) // week) < _LEAST_WEEKS:
-            return np.zeros(len(self.stamps), dtype=bool)
-        place = (self.local - pd.Timestamp(0)) % (7 * _DAY)
-        is_open = place.isin(place[self.given])
-        absent = 1 - len(self.given) / np.count_nonzero(is_open[: self.given[-1] + 1])
-        return ~is_open & (week * absent**weeks < 0.01)
+    def derived(self) -> dict[Any, Any]:
+        """What others have computed from this timeline alone, and keep with it."""
+        return {}
+
+    @cached_property
+    def slots(self) -> np.ndarray:
+        """Each tick's slot of the local clock. The frequency must have `open_times`."""
+        assert self.frequency.open_times is not None
+        return slot_numbers(self.local, self.frequency.open_times.seconds)
+
+    @cached_property
+    def open_times(self) -> OpenTimes | None:
+        """The frequency's, less the times of the week that are closed and have never had a row."""
+        times = self.frequency.open_times
+        if times is None or self.given is None:
+            return times
+        given = np.unique(self.slots[self.given])
+        is_open = ~closed_slots(given, times.week, _CLOSED_BY_CHANCE)
+        is_open[given % times.week] = True
+        is_open &= np.isin(np.arange(times.week), times.slots)
+        return OpenTimes.where(is_open, times.holidays)
 
     @cached_property
     def local(self) -> pd.DatetimeIndex:
         """As the wall clock shows them, which is what calendars follow."""
         return self.stamps.tz_localize(None)
+
+    @property
+    def zone(self) -> str | None:
+        """The time zone, by a name that pandas reads."""
+        zone = getattr(self.stamps, "tz", None)
+        if zone is None:
+            return None
+        name = getattr(zone, "key", None) or getattr(zone, "zone", None)  # zoneinfo's, or pytz's
+        if name is None and "zoneinfo/" in repr(zone):  # dateutil's, which shows its file
+            name = repr(zone).rpartition("zoneinfo/")[2].rstrip("')")
+        shift = self.stamps[-1].strftime("%z")
+        return name or ("UTC" if shift == "+0000" else f"{shift[:3]}:{shift[3:5]}")
 
     @cached_property
     def days(self) -> np.ndarray:
@@ -97,11 +176,23 @@ class Timeline:
         first, alias = self.stamps[0], self.frequency.alias
         if isinstance(alias, int):
             return int(first) // alias
+        if self.frequency.open is not None:
+            return int(self.frequency.open.count_before(self.local[:1])[0])
         offset = to_offset(alias)
         if isinstance(offset, pd.offsets.Tick | pd.offsets.Day):
             is_wall_clock = offset.nanos >= _DAY.value
-            return (first.tz_localize(None) if is_wall_clock else first).value // offset.nanos
-        return len(pd.date_range("1700-01-01", first.tz_localize(None), freq=offset.base)) // offset.n
+            since_1970 = (first.tz_localize(None) if is_wall_clock else first).asm8
+            unit_nanos = pd.Timedelta(1, first.unit).value
+            return int(since_1970.astype(np.int64)) * unit_nanos // offset.nanos
+        first, start = first.tz_localize(None).as_unit("us"), pd.Timestamp("1700-01-01").as_unit("us")
+        if first < start:
+            return (1 - len(pd.date_range(first, start - _DAY.as_unit("s"), freq=offset.base, unit="us"))) // offset.n
+        return len(pd.date_range(start, first, freq=offset.base, unit="us")) // offset.n
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """Each timestamp, as steps since that time."""
+        return self.first_step + np.arange(len(self.stamps)) if self.elapsed is None else self.elapsed
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -115,38 +206,104 @@ def day_numbers(times: pd.DatetimeIndex | np.ndarray) -> np.ndarray:
 
 
 def place_times(times: pd.Index, frequency: Frequency | None, ahead: int) -> tuple[Timeline, np.ndarray]:
-    """The timeline through distinct, sorted `times` and `ahead` steps beyond them, and their ticks on it."""
+    """The timeline through distinct, sorted `times` and `ahead` steps beyond them, and their ticks; -1 if closed."""
     is_dates = isinstance(times, pd.DatetimeIndex)
-    frequency = frequency or _infer(times)
+    frequency = frequency or Frequency.named(infer_step(times))
     if is_dates != (frequency.days is not None):
         kind = "dates" if is_dates else "whole numbers"
         raise ValueError(f"The timestamps are {kind}, which do not fit the frequency {frequency.alias!r}.")
-    steps = int((times[-1] - times[0]) / (_DAY * frequency.days if frequency.days else frequency.alias))
+    if str(frequency.alias).endswith(_ANY_WEEKDAY):
+        frequency = Frequency.named(pd.offsets.Week(to_offset(frequency.alias).n, weekday=times[0].day_of_week))
+    _check_extent(times, frequency, ahead)
+    try:
+        stamps = _axis(times, frequency, ahead) if frequency.open is None else _open_axis(times, frequency, ahead)
+    except (pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta, OverflowError) as error:
+        raise ValueError(f"A horizon of {ahead:,} after {times[-1]} ends later than these dates can.") from error
+    ticks = stamps.get_indexer(times)
+    is_stray = ticks < 0
+    if frequency.open is not None:
+        is_stray &= frequency.open.holds(times.tz_localize(None))
+    if is_stray.any():
+        raise ValueError(
+            f"The timestamp {times[is_stray.argmax()]} does not fit the frequency {frequency.alias!r}, counted from "
+            f"{times[0]}. Correct it, or name the frequency (freq, or --freq).{_better_frequency(times, frequency)}"
+        )
+    return Timeline(stamps, frequency, ticks[ticks >= 0]), ticks
+
+
+def find_frequency(times: pd.Index, frequency: Frequency | None, last_target: Any) -> Frequency:
+    """The frequency, told from `times` if it is None, less what they show to be closed up to `last_target`."""
+    timeline, ticks = place_times(times, frequency, 0)
+    frequency, given = timeline.frequency, ticks[(ticks >= 0) & (times <= last_target)]
+    if frequency.open_times is None or np.gcd.reduce(np.diff(given)) != 1:  # or else the frequency is too fine
+        return frequency
+    found = replace(timeline, given=given).open_times
+    return frequency if found == frequency.open_times else replace(frequency, open=found)
+
+
+def _slot_seconds(alias: str | int) -> int | None:
+    if isinstance(alias, int):
+        return None
+    offset = to_offset({"B": "D", "C": "D", "bh": "h", "cbh": "h"}.get(alias, alias))
+    if not isinstance(offset, pd.offsets.Tick | pd.offsets.Day):
+        return None
+    seconds, rest = divmod(offset.nanos, 10**9)
+    return None if rest or DAY_SECONDS % seconds else seconds
+
+
+def _days_between(first: pd.Timestamp, last: pd.Timestamp) -> float:
+    """A Timedelta of nanoseconds holds under three centuries."""
+    return (last.timestamp() - first.timestamp()) / DAY_SECONDS
+
+
+def _check_extent(times: pd.Index, frequency: Frequency, ahead: int) -> None:
+    if frequency.days is None:
+        steps = int((times[-1] - times[0]) / frequency.alias)
+    else:
+        steps = int(_days_between(times[0], times[-1]) / frequency.days)
     if steps > _MOST_STEPS_PER_TIMESTAMP * len(times):
-        at = int(np.argmax(times[1:] - times[:-1]))
+        at = int(np.diff(times.asi8 if frequency.days else times).astype(np.uint64).argmax())
         raise ValueError(
             f"At the frequency {frequency.alias!r}, {len(times):,} timestamps are spread over {steps:,} steps, with "
             f"nothing between {times[at]} and {times[at + 1]}. Is one mistyped, or is the frequency too fine?"
         )
-    if not is_dates:
-        step = int(frequency.alias)
-        axes = [pd.Index(np.arange(times[0], times[-1] + (ahead + 1) * step, step))]
-    elif times.tz is None:
-        axes = [_date_axis(times, frequency, ahead)]
-    else:  # days follow the wall clock across a change of clocks, and hours do not
-        wall = _date_axis(times.tz_localize(None).sort_values(), frequency, ahead)
-        universal = _date_axis(times.tz_convert(None), frequency, ahead).tz_localize("UTC").tz_convert(times.tz)
-        axes = [universal]
-        if frequency.steps_in(1) in (None, 1):
-            axes.insert(0, wall.tz_localize(times.tz, np.ones(len(wall), dtype=bool), "shift_forward"))
-    stamps = min((axis for axis in axes if axis.is_unique), key=lambda axis: (~times.isin(axis)).sum())
-    ticks = stamps.get_indexer(times)
-    if ticks.min() < 0:
-        raise ValueError(
-            f"The timestamp {times[ticks.argmin()]} does not fit the frequency {frequency.alias!r}, counted from "
-            f"{times[0]}. Correct it, or name the frequency (freq, or --freq)."
-        )
-    return Timeline(stamps, frequency, ticks), ticks
+    if ahead > max(steps, _LONGEST_HORIZON):
+        raise ValueError(f"A horizon of {ahead:,} is too long for data that spans {steps + 1:,} steps.")
+
+
+def _better_frequency(times: pd.Index, frequency: Frequency) -> str:
+    if frequency.days is None or len(times) < 3:
+        return ""
+    offset = infer_step(times)
+    fits = offset.freqstr != frequency.alias and not (times.tz_localize(None)[:-1] + offset).difference(times).size
+    return f" They fit {offset.freqstr!r}." if fits else ""
+
+
+def _axis(times: pd.Index, frequency: Frequency, ahead: int) -> pd.Index:
+    if isinstance(frequency.alias, int):
+        return pd.Index(np.arange(times[0], times[-1] + (ahead + 1) * frequency.alias, frequency.alias))
+    if times.tz is None:
+        return _date_axis(times, frequency, ahead)
+    wall = _date_axis(times.tz_localize(None).sort_values(), frequency, ahead)
+    wall = wall.tz_localize(times.tz, np.ones(len(wall), dtype=bool), "shift_forward")
+    universal = _date_axis(times.tz_convert(None), frequency, ahead).tz_localize("UTC").tz_convert(times.tz)
+    # Unless the data shows otherwise, days follow the wall clock across a change of clocks, and hours do not.
+    axes = [wall, universal] if frequency.steps_in(1) in (None, 1) else [universal, wall]
+    return min((axis for axis in axes if axis.is_unique), key=lambda axis: (~times.isin(axis)).sum())
+
+
+def _open_axis(times: pd.DatetimeIndex, frequency: Frequency, ahead: int) -> pd.DatetimeIndex:
+    assert frequency.open is not None
+    if not frequency.open.holds(times.tz_localize(None)).any():
+        raise ValueError(f"Every timestamp, from {times[0]} on, lies at a time that is closed at this frequency.")
+    weeks = ahead // len(frequency.open.slots) + 1
+    while True:  # holidays may take any number of steps away
+        stamps = _axis(times, frequency.clock, weeks * frequency.open.week)
+        stamps = stamps[frequency.open.holds(stamps.tz_localize(None))]
+        stop = stamps.searchsorted(times[-1], "right") + ahead
+        if stop <= len(stamps):
+            return stamps[:stop]
+        weeks *= 2
 
 
 def _date_axis(times: pd.DatetimeIndex, frequency: Frequency, ahead: int) -> pd.DatetimeIndex:
@@ -160,26 +317,3 @@ def _date_axis(times: pd.DatetimeIndex, frequency: Frequency, ahead: int) -> pd.
         return axis
     usual = axis + min(times[-1] - last, 27 * _DAY)
     return pd.DatetimeIndex(pd.Series(times, starts).reindex(axis).fillna(pd.Series(usual, axis))).as_unit(times.unit)
-
-
-def _infer(times: pd.Index) -> Frequency:
-    if len(times) < 3:
-        raise ValueError(f"There is too little history to tell the frequency: only {len(times)} different timestamps.")
-    if not isinstance(times, pd.DatetimeIndex):
-        return Frequency(int(pd.Series(np.diff(times)).mode()[0]))
-    stamps = times.tz_localize(None).unique().sort_values()
-    usual = pd.Series(stamps[1:] - stamps[:-1]).mode()[0]
-    if usual.days >= 28 and not stamps.is_month_end.all() and stamps.day.nunique() == 1:
-        return Frequency.named(pd.offsets.MonthBegin(round(usual / _DAY / 30.44)))
-    return Frequency.named(pd.DatetimeIndex(stamps.to_numpy(), freq="infer").freq or _with_gaps(stamps, usual))
-
-
-def _with_gaps(stamps: pd.DatetimeIndex, usual: pd.Timedelta) -> pd.DateOffset:
-    if usual.days >= 28 and ((stamps - stamps[0]) % usual).max() > pd.Timedelta(0):
-        months = round(usual / _DAY / 30.44)
-        return pd.offsets.MonthEnd(months) if stamps.is_month_end.all() else pd.offsets.MonthBegin(months)
-    if not usual % (7 * _DAY):
-        return pd.offsets.Week(usual.days // 7, weekday=stamps[0].day_of_week)
-    if usual == _DAY and len(stamps) > 10 and stamps.day_of_week.max() < 5:
-        return pd.offsets.BusinessDay()
-    return to_offset(usual) if usual % _DAY else pd.offsets.Day(usual.days)

@@ -19,6 +19,7 @@ from tsselect.features.static import Static
 from tsselect.panel.frames import USUAL_KEYS, Keys
 from tsselect.panel.grid import Grid
 from tsselect.panel.panel import Panel
+from tsselect.panel.regular_axis import regular_axis
 from tsselect.panel.stores import LongStore
 from tsselect.search.reference_choice import choose_references, reference_options
 
@@ -63,14 +64,15 @@ def build_pool(
     inputs = describe_inputs(grid.sample(_DESCRIBED_CELLS), known)
     part = grid.sample(_MOST_CELLS, _LEAST_SEGMENTS).as_of(grid.end, 0, ())
     n_segments = np.count_nonzero(grid.observed[0] >= 0)
-    profile = Profile(encoded(part, inputs), horizon, inputs, countries, n_segments)
+    axis = regular_axis(grid.timeline, grid.timeline.frequency)
+    profile = Profile(axis.grid(encoded(part, inputs)), horizon, inputs, countries, n_segments)
     features = list(dict.fromkeys([*propose_features(profile), *own]))
     options = reference_options(profile, metric, own)
     means = [np.nanmean(values) for values in np.split(part.target, part.offsets[1:-1])]
     plan = FeaturePlan(
         horizon=horizon,
         frequency=grid.timeline.frequency,
-        zone=_zone(grid),
+        zone=grid.timeline.zone,
         keys=keys,
         columns=tuple(map(Column, _names(features, keys), features)),
         references=tuple(options),
@@ -153,11 +155,6 @@ def _names(features: Sequence[Feature], keys: Keys) -> list[str]:
 
 def _is_users_column(feature: Feature) -> bool:
     return isinstance(feature, KnownInput | Static) and feature.name in feature.columns
-
-
-def _zone(grid: Grid) -> str | None:
-    zone = getattr(grid.timeline.stamps, "tz", None)
-    return getattr(zone, "key", None) or getattr(zone, "zone", None)
 
 
 def _sampling_note(is_sampled: bool, rows: int, segments: int, all_segments: int) -> str:

@@ -10,11 +10,11 @@ from tsselect._utils.checks import check_choice, check_count
 from tsselect._utils.docs import documented
 from tsselect._utils.names import as_names, require_names
 from tsselect.features.base import Feature
-from tsselect.features.calendar import check_countries
 from tsselect.features.inputs import KnownInput
 from tsselect.features.plan import METRICS, FeaturePlan
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid, read_grid
+from tsselect.panel.occasions import check_countries
 from tsselect.panel.timeline import Frequency
 from tsselect.search.pool import Pool, build_pool
 from tsselect.search.shortlist import Shortlist
@@ -107,7 +107,8 @@ class FeatureSearch(BaseEstimator):
         self.check_params()
         long = LongFrame(data, self.keys)
         require_names(as_names(self.known_future), long.inputs, "known_future")
-        return long, read_grid(long, int(self.horizon), None if self.freq is None else Frequency.named(self.freq))
+        frequency = None if self.freq is None else Frequency.named(self.freq)
+        return long, read_grid(long, int(self.horizon), frequency, finds_closed=True)
 
     def pool(self, grid: Grid, keys: Keys) -> Pool:
         known, countries = as_names(self.known_future), tuple(as_names(self.holidays))
