@@ -252,9 +252,10 @@ def test_a_yearly_peak_is_no_spike():
 @pytest.mark.parametrize("known", [["price", "promo"], []])
 def test_a_day_that_is_always_closed_gets_no_forecast(known):
     frame = FRAME[FRAME.timestamp.dt.day_of_week < 6]
-    data = blanked(frame, 6) if known else blanked(frame, 6).dropna(subset="target")
+    steps = 6 if known else 7  # future rows for a week of the calendar are enough
+    data = blanked(frame, steps) if known else blanked(frame, steps).dropna(subset="target")
     found = forecaster(known_future=known).fit(data).predict(data)
-    assert sorted(set(found.timestamp)) == sorted(set(frame.timestamp))[-6:]
+    assert sorted(set(found.timestamp)) == sorted(set(frame.timestamp))[-steps:]
 
 
 def test_weekly_data_does_not_fit_a_daily_plan():

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tsselect.features.bounds import Bounds
 from tsselect.kernels import rolling
 from tsselect.panel.grid import Grid
 
@@ -30,6 +31,7 @@ class Rows:
     size_window: int
     peers: Grid | None = None  # one series: the mean of all segments, each divided by its size
     shared: dict[Hashable, Any] = field(default_factory=dict)  # what all chunks of a table have in common
+    bounds: Bounds = field(default_factory=Bounds)
     _cache: dict[Hashable, Any] = field(default_factory=dict)
 
     @cached_property
