@@ -6,13 +6,18 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
+from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
+import openpyxl
 import pandas as pd
 import psutil
 import pyarrow as pa
 from common import publish, run_parts, seconds
 from pyarrow import csv
 from shapes import long_frame, retail
+
+from tsselect.files.options import MAX_SHEET_BYTES
 
 CAP = 8e9
 SERIES = "--horizon 28 --known-future price"
@@ -54,7 +59,9 @@ def usual():
 def large():
     for segments in (3_049, 30_490):
         retail(segments, 1941, future=28).to_parquet("data.parquet")
-        size = f"{segments:,} x 1,941" + " (400 s, 8 GB)" * (segments > 10_000)
+        size = f"{segments:,} x 1,941"
+        if segments > 10_000:
+            size += " (400 s, 8 GB)"
         yield (
             f"`compare --method auto --save`, {size}",
             measured(f"compare data.parquet {SERIES} --method auto --save plan.json"),
@@ -87,5 +94,32 @@ def tables():
     yield "`select`, Parquet of 500 million cells", measured("select data.parquet")
 
 
+def _write_sheet(path, rows, columns):
+    """Whole numbers of one digit, in cells with no address: the most cells that a sheet of this size can hold."""
+    book = openpyxl.Workbook()
+    book.active.append(["target", *(f"x{number}" for number in range(1, columns))])
+    book.save("header.xlsx")
+    digits = np.random.default_rng(0).integers(10, size=(1000, columns))
+    block = "".join("<row>" + "".join(f"<c><v>{digit}</v></c>" for digit in row) + "</row>" for row in digits)
+    with ZipFile("header.xlsx") as small, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as large:
+        for name in small.namelist():
+            start, end_of_rows, rest = small.read(name).partition(b"</sheetData>")
+            with large.open(name, "w") as member:
+                member.write(start)
+                for _ in range(rows // 1000 if end_of_rows else 0):
+                    member.write(block.encode())
+                member.write(end_of_rows + rest)
+        return sum(member.file_size for member in large.infolist())
+
+
+@_in_a_folder
+def sheets():
+    size = _write_sheet("data.xlsx", 354_000, 100)
+    assert 0.99 * MAX_SHEET_BYTES < size <= MAX_SHEET_BYTES
+    yield f"`select`, xlsx of {size / 2**20:.0f} MiB unpacked, 35 million cells", measured("select data.xlsx")
+    size = _write_sheet("data.xlsx", 360_000, 100)
+    yield f"the same, {size / 2**20:.0f} MiB: refused", measured("select data.xlsx", is_refused=True)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, [usual, large, limits, tables])
+    run_parts(__doc__, [usual, large, limits, tables, sheets])

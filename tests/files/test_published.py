@@ -20,6 +20,7 @@ MONTHS = pd.date_range("2018-01", periods=48, freq="MS")
 HOURS = pd.date_range("2024-03-11 01:00", periods=72, freq="h")
 MONTHLY = pd.Series(np.arange(48) * 1.5 + 10, MONTHS)
 HOURLY = pd.Series(np.arange(72) * 1.5 + 10, HOURS)
+DAILY = pd.Series(np.arange(59) * 1.5 + 10, pd.date_range("2023", periods=59))
 YEARLY = pd.Series(np.arange(20) * 1.5 + 10, range(2000, 2020))
 BY_YEAR = pd.DataFrame(MONTHLY.to_numpy().reshape(4, 12), pd.Index(range(2018, 2022), name="Year"))
 NAMES = list(MONTHS[:12].strftime("%b"))
@@ -55,6 +56,23 @@ ONE_SERIES = {
     "year and month": ("year,month,mean\n" + rows(MONTHLY, "%Y,%m"), MONTHLY),
     "year and month name": ("Year,Month,mean\n" + rows(MONTHLY, "%Y,%B"), MONTHLY),
     **{pattern: ("Period,Value\n" + rows(MONTHLY, pattern), MONTHLY) for pattern in ("%YM%m", "%Y %b", "%m/%Y")},
+    "coded months": ("year,period,value\n" + rows(MONTHLY, "%Y,M%m"), MONTHLY),
+    "year and month without a header": (rows(MONTHLY, "%Y,%m"), MONTHLY),
+    "unnamed year and month": ("Prices\n,,Index\n" + rows(MONTHLY, "%Y,%B"), MONTHLY),
+    "packed dates": ("Date,Value\n" + rows(MONTHLY, "%Y%m%d"), MONTHLY),
+    "decimal years": (MONTHLY.set_axis(2018 + np.arange(48) / 12).rename_axis("time").to_frame("x"), MONTHLY),
+    "ranges": ("When,Load\n" + rows(HOURLY, "%d.%m.%Y %H:%M - %d.%m.%Y %H:59"), HOURLY),
+    "a row number and the day of the download": (
+        MONTHLY.rename_axis("Day").reset_index(name="Price").assign(No=range(48), Saved="2024-01-01"),
+        MONTHLY,
+    ),
+    "a column per day": (
+        DAILY.groupby([DAILY.index.year, DAILY.index.month, DAILY.index.day])
+        .sum()
+        .unstack()
+        .rename_axis(["Year", "Month"]),
+        DAILY,
+    ),
     "a column per month": (BY_YEAR.set_axis(NAMES, axis=1), MONTHLY),
     "numbered months": (BY_YEAR.set_axis(range(1, 13), axis=1), MONTHLY),
     "German months": (

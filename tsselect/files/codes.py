@@ -11,7 +11,7 @@ from tsselect._utils.names import listed
 from tsselect._utils.warn import warn
 from tsselect.files.options import ReadOptions
 
-_NINES = re.compile(r"-?99+(\.9+)?")
+_NINES = re.compile(r"-?99+(\.9+)?|-9\.9+")
 _MANY_VALUES = 10  # among fewer, such as -1, 0 and 1, a number that stands apart is just one more level
 _LARGEST_LONE_NEGATIVE = -99  # a few units may be returned, but not the same hundred again and again
 _LOOKED_AT = 10_000  # values

@@ -21,6 +21,7 @@ _DATE = re.compile(
     r"|\d{4}[- ]?[WQM]\d\d?|\d{4}-?[SH][12]|Q[1-4][- /]\d{4}|(1[789]|20)\d\d[-/](0\d|1[0-2])|(0\d|1[0-2])/(19|20)\d\d"
     rf"|(?i:(\d\d?[- ])?{_MONTH}[- ](\d\d?, )?\d{{2,4}}( \d\d?:.*)?|\d{{4}}[- ]{_MONTH})"
 )
+_END_OF_RANGE = re.compile(r"(?<=.{8})( - |/)\d{1,4}[-./]\d\d?[-./]\d.*$")
 _YEAR = re.compile(r"(1[6-9]|20)\d\d")
 _CLOCK = re.compile(r"(?i:\d\d?:\d\d(:\d\d)?( ?[ap]m)?( ?- ?\d\d?:\d\d)?)")
 _DOTTED_CLOCK = re.compile(r"[0-2]?\d\.[0-5]\d\.00")
@@ -51,7 +52,7 @@ _RESPELT = (
 
 
 def is_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(text))
+    return bool(_DATE.fullmatch(_END_OF_RANGE.sub("", text)))
 
 
 def is_year(text: str) -> bool:
@@ -102,7 +103,7 @@ def parse_times(column: pd.Series, date_format: str | None) -> pd.Index:
         return f"Line {column.index[np.argmax(codes == at)]}, column {column.name!r}: {values[at]!r}"
 
     numbers = pd.to_numeric(values, errors="coerce")
-    local = values.str.replace(ZONE, "", regex=True)
+    local = values.str.replace(_END_OF_RANGE, "", regex=True).str.replace(ZONE, "", regex=True)
     if date_format in _COUNTED_FROM:
         unit, origin = _COUNTED_FROM[date_format]
         times = pd.to_datetime(numbers, unit=unit, origin=origin, errors="coerce").dt.round("s")
@@ -164,6 +165,8 @@ def _from_numbers(values: pd.Series, numbers: pd.Series, place: Callable[[int], 
     for pattern, digits in _PACKED.items():
         if values.str.fullmatch(digits).mean() > 0.9:
             return pd.to_datetime(values, format=pattern, errors="coerce")
+    if values.str.fullmatch(_YEAR.pattern + r"(\.\d+)?").all() and (numbers % 1).any():
+        return _from_decimal_years(numbers)
     if numbers.min() > _LEAST_DATE_NUMBER:
         raise _needing_format(
             f"{place(0)} could be a date written as a number. "
@@ -171,6 +174,14 @@ def _from_numbers(values: pd.Series, numbers: pd.Series, place: Callable[[int], 
             values,
         )
     return numbers.where(numbers % 1 == 0)
+
+
+def _from_decimal_years(years: pd.Series) -> pd.Series:
+    """Months or quarters as R counts them, in which 2020.25 is April. Any other fraction is no date."""
+    months = 12 * (years - 1970)
+    times = pd.Series(months.round().to_numpy(dtype=np.int64).astype("datetime64[M]").astype("datetime64[s]"))
+    is_start_of_month = abs(months - months.round()) < 0.01  # so that 2020.01 and 2020.02 are not both January
+    return times.where(is_start_of_month)
 
 
 def _year_first(values: pd.Series, place: Callable[[int], str], order: str | None) -> pd.Series:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tsselect.files.dates import is_date
+from tsselect.files.dates import is_date, is_year
 from tsselect.files.options import ReadOptions, folded
 
 HEAD_ROWS = 100
@@ -36,8 +36,8 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
         if has_values[at] and at > 0 and len(row) <= len(cells[at - 1]):
             keys = 0  # a row of values is no header for having a cell that says Y
         width = len(row)
-        if row and not rows[at][0].strip() and is_above_values:
-            width += 1  # pandas and R leave the first column unnamed
+        if row and is_above_values:  # pandas, R and statistical offices leave the first columns unnamed
+            width += max(0, _indent(rows[at]) - _indent(rows[at + 1]))
         if row and row[0].startswith("#") and not is_above_values and not keys:
             width = 0  # a comment
         scores.append((keys, width))
@@ -56,6 +56,11 @@ def _among_equals(candidates: list[int], has_values: list[bool]) -> int:
     return starts[-1] if starts else candidates[0]
 
 
+def _indent(row: Sequence[str]) -> int:
+    return next(at for at, cell in enumerate(row) if cell.strip())
+
+
 def _is_first_record(row: list[str]) -> bool:
-    """A date and then numbers."""
-    return len(row) > 1 and is_date(row[0]) and all(_NUMBER.fullmatch(cell) and not is_date(cell) for cell in row[1:])
+    """A date or a year, and then numbers. A header of periods would have only dates or years."""
+    is_period = [is_date(cell) or is_year(cell) for cell in row]
+    return len(row) > 1 and is_period[0] and not all(is_period) and all(map(is_value, row))

@@ -115,6 +115,7 @@ def likely_segments(frame: pd.DataFrame, keys: Sequence[Hashable], spent: Sequen
     names = [name for name in frame if name not in (*keys, *spent) and frame[name].dtype.kind in "Oiub"]
     counts = {name: frame[name].nunique() for name in names}
     few = sorted((name for name in names if 1 < counts[name] <= len(frame) / _LEAST_ROWS), key=counts.__getitem__)
+    few = [name for name in few if frame[name].notna().all()]
     labels = [name for name in few if frame[name].dtype.kind == "O"]
     # Labels first, since a column of many different numbers tells rows apart by chance.
     for pool in (labels, few):

@@ -8,9 +8,15 @@ import pandas as pd
 from tsselect.files.dates import looks_like_clock, looks_like_dates, looks_like_years
 from tsselect.files.doubts import Doubt
 from tsselect.files.keys import LOOKED_AT, Parts, all_parts, is_nearly_unique, lacking, likely_segments
-from tsselect.files.time_parts import unit_named
+from tsselect.files.time_parts import unit_held, unit_named
 
 _TIME_WORDS = re.compile(r"date|time|period|month|week|day|year|step|^t$", re.IGNORECASE)
+_TIME_NAMES = re.compile(r"date|datum|time|(time.?)?period|month|week|day|step", re.IGNORECASE)
+_UNNAMED = re.compile(r"column \d+")
+_FINER_THAN_A_YEAR = (
+    *({"month", "day", "hour", "minute"}, {"month", "day", "hour"}, {"month", "day"}),
+    *({"week"}, {"month"}, {"quarter"}),
+)
 _TARGET_WORDS = re.compile(r"value|sales|sold|demand|quantity|qty|units|count\b|cnt|load|close|average", re.IGNORECASE)
 
 
@@ -37,7 +43,9 @@ def time_of_day(frame: pd.DataFrame, date: str, taken: Collection[str]) -> list[
 
 
 def find_time(frame: pd.DataFrame, parts: Parts, dated: Sequence[str], is_needed: bool) -> list[str]:
-    """The only dates, with their time of day; where a time is needed, also columns named as its parts."""
+    """The only dates, with their time of day; where a time is needed, also columns that are named as one."""
+    if is_needed:
+        dated = [name for name in dated if frame[name].nunique() > 1]  # and not the day of the download
     if len(dated) == 1:
         columns = [dated[0]]
         if not is_nearly_unique(frame, [*parts["segment"], *columns]):
@@ -45,16 +53,23 @@ def find_time(frame: pd.DataFrame, parts: Parts, dated: Sequence[str], is_needed
         return columns if is_needed or _could_be_time(frame, columns, parts) else []
     if dated or not is_needed:
         return []
-    named = {unit: name for name in frame if name not in all_parts(parts) and (unit := unit_named(name))}
-    if "year" not in named or not looks_like_years(frame[named["year"]].iloc[:LOOKED_AT]):
+    free = [name for name in frame if name not in all_parts(parts)]
+    named = [name for name in free if _TIME_NAMES.fullmatch(name)]
+    return year_and_parts(frame.iloc[:LOOKED_AT][free]) or (named if len(named) == 1 else [])
+
+
+def year_and_parts(head: pd.DataFrame) -> list[str]:
+    """A column of years, and those that hold the finer parts of the same time."""
+    columns: dict[str, str] = {}
+    for name in head:
+        is_vague = _TIME_NAMES.fullmatch(name) or _UNNAMED.fullmatch(name)
+        unit = (unit_held(head[name]) if is_vague else None) or unit_named(name)
+        if unit is not None:
+            columns.setdefault(unit, name)
+    if "year" not in columns or not looks_like_years(head[columns["year"]]):
         return []
-    for finest in (["month", "day"], ["week"], ["month"], ["quarter"]):
-        if all(unit in named for unit in finest):
-            units = {"year", *finest}
-            if "day" in finest:
-                units |= named.keys() & {"hour", "minute"}
-            return [name for unit, name in named.items() if unit in units]
-    return [named["year"]]
+    finer = next((units for units in _FINER_THAN_A_YEAR if units <= columns.keys()), set())
+    return [name for unit, name in columns.items() if unit == "year" or unit in finer]
 
 
 def _could_be_time(frame: pd.DataFrame, columns: list[str], parts: Parts) -> bool:
@@ -68,6 +83,8 @@ def _could_be_time(frame: pd.DataFrame, columns: list[str], parts: Parts) -> boo
 def time_doubt(frame: pd.DataFrame, parts: Parts, dated: Sequence[str]) -> ValueError:
     free = [name for name in frame if name not in all_parts(parts)]
     by_variety = sorted(dated, key=lambda name: -frame[name].nunique())
+    if len(frame.columns) == 1 and " " in frame.columns[0]:
+        return ValueError("It has one column. If spaces part its values, save it with commas, semicolons or tabs.")
     by_name = [name for name in free if _TIME_WORDS.search(name)]
     by_values = [name for name in free if looks_like_years(frame[name].iloc[:LOOKED_AT])]
     likely = [*by_variety, *by_name, *by_values]
@@ -76,9 +93,10 @@ def time_doubt(frame: pd.DataFrame, parts: Parts, dated: Sequence[str]) -> Value
 
 
 def find_target(frame: pd.DataFrame, parts: Parts) -> str:
-    """The only column of numbers."""
+    """The only column of numbers, but for one that counts the rows."""
     free = [name for name in frame if name not in all_parts(parts)]
     numbers = [name for name in free if frame[name].dtype.kind in "fiu" and frame[name].notna().any()]
+    numbers = [name for name in numbers if not (frame[name].iloc[:LOOKED_AT].diff()[1:] == 1).all()] or numbers
     if len(numbers) == 1 and parts["timestamp"]:
         return numbers[0]
     message = lacking("target", list(frame))

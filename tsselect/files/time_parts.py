@@ -79,6 +79,17 @@ def unit_named(name: str) -> str | None:
     return next((unit for unit, words in _UNIT_WORDS.items() if re.fullmatch(words, name, re.IGNORECASE)), None)
 
 
+def unit_held(head: pd.Series) -> str | None:
+    """The part of a time that a column's first values show it to hold."""
+    texts = [label_text(value) for value in head.unique()]
+    is_counted = all(text.isdecimal() for text in texts) and set(map(int, texts)) == set(range(1, 13))
+    if is_counted or all(month_number(text) or re.fullmatch(r"M\d\d?", text) for text in texts):
+        return "month"
+    if all(re.fullmatch(r"Q0?[1-4]", text) for text in texts):
+        return "quarter"
+    return "year" if looks_like_years(head) else None
+
+
 def _is_enough(units: set[str]) -> bool:
     return units.difference(_WITHIN_A_DAY) in _ENOUGH
 
@@ -123,12 +134,7 @@ def _unit(name: str, head: pd.Series) -> str:
         long_words = "|".join(word for word in words.split("|") if len(word) > 2)
         if re.search(rf"{long_words}|(?<![a-z])({words})$", name, re.IGNORECASE):
             return unit
-    texts = [label_text(value) for value in head.unique()]
-    if all(month_number(text) or re.fullmatch(r"M\d\d?", text) for text in texts):
-        return "month"
-    if all(re.fullmatch(r"Q0?[1-4]", text) for text in texts):
-        return "quarter"
-    return "year" if looks_like_years(head) else ""
+    return unit_held(head) or ""
 
 
 def _numbers(unit: str, text: pd.Series) -> pd.Series:

@@ -11,6 +11,7 @@ from tsselect._utils.warn import warn
 from tsselect.files.dates import is_clock, is_date, is_year, looks_like_years
 from tsselect.files.doubts import Doubt
 from tsselect.files.keys import LOOKED_AT, Parts
+from tsselect.files.roles import year_and_parts
 from tsselect.files.time_parts import month_number
 
 _DECORATED_YEAR = re.compile(r"(?:[A-Z]{1,2} ?)?(\d{4})(?: \[YR\d{4}\]|\.0)?")  # 1990 [YR1990], Y1990, FY 1990
@@ -19,6 +20,7 @@ _LEAST_PERIODS = 3
 _NUMBERED = {
     "quarter": (r"(?:q|qtr|quarter) ?(\d)", [range(1, 5)]),
     "month": (r"(?:m|month)? ?(\d\d?)", [range(1, 13)]),
+    "day": (r"(?:d|day)?[ _]?(\d\d?)", [range(1, 32)]),
     "hour": (r"(?:h|he|hr|hour)[ _]?(\d\d?)", [range(24), range(1, 25)]),
 }
 
@@ -33,17 +35,15 @@ class Periods:
 
 
 def periods_in_header(frame: pd.DataFrame, parts: Parts, dated: list[str]) -> Periods | None:
-    """Months or quarters beside a year, hours beside a date, years beside a month, or whole times."""
+    """Parts of a time, such as months beside a column of years or hours beside one of dates; or whole times."""
     names = [name for name in frame if name not in (*parts["timestamp"], *parts["segment"])]
     head = frame.iloc[:LOOKED_AT]
-    for unit, columns in (("month", _months(names)), *((unit, _numbered(names, unit)) for unit in _NUMBERED)):
+    by_unit = {unit: _numbered(names, unit) for unit in _NUMBERED}
+    by_unit["month"] = by_unit["month"] or _months(names)
+    by_unit["hour"] = by_unit["hour"] or [name for name in names if is_clock(name)]
+    for unit, columns in by_unit.items():
         others = parts["timestamp"] or [name for name in names if name not in columns]
-        if unit == "hour":
-            columns = columns or [name for name in names if is_clock(name)]
-            within = parts["timestamp"] or dated[:1]
-        else:
-            within = [name for name in others if columns and looks_like_years(head[name])][:1]
-        if len(columns) >= _LEAST_PERIODS and within and len(parts["timestamp"]) <= len(within):
+        if len(columns) >= _LEAST_PERIODS and (within := _holding(unit, head[others], [*parts["timestamp"], *dated])):
             return Periods(unit, {name: name for name in columns}, within)
     years = _years(names)
     others = parts["timestamp"] or [name for name in names if name not in years]
@@ -52,6 +52,16 @@ def periods_in_header(frame: pd.DataFrame, parts: Parts, dated: list[str]) -> Pe
         return Periods("year", years, within)
     times = {name: name for name in names if is_date(name)} or years
     return Periods("timestamp", times, []) if times and not parts["timestamp"] else None
+
+
+def _holding(unit: str, head: pd.DataFrame, dated: list[str]) -> list[str]:
+    """The columns that say in which day each hour lies, in which month each day, or else in which year."""
+    if unit == "hour":
+        return dated[:1]
+    if unit == "day":
+        year_and_month = year_and_parts(head)
+        return year_and_month if len(year_and_month) == 2 else []
+    return [name for name in head if looks_like_years(head[name])][:1]
 
 
 def melt_periods(frame: pd.DataFrame, parts: Parts, periods: Periods) -> tuple[pd.DataFrame, Parts]:
@@ -67,6 +77,8 @@ def melt_periods(frame: pd.DataFrame, parts: Parts, periods: Periods) -> tuple[p
         warn(f"Leaving out {listed(summaries)}: not a period like the columns before.")
     kept = [name for name in others if name not in summaries]
     long = _melted(frame, kept, periods.labels, periods.unit)
+    if periods.unit == "day":
+        long = long.dropna(subset="target")  # February has no 30th
     segment = parts["segment"] or [name for name in kept if name not in periods.within]
     return long, {"timestamp": [*periods.within, periods.unit], "segment": segment, "target": ["target"]}
 
