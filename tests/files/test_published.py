@@ -23,6 +23,7 @@ HOURLY = pd.Series(np.arange(72) * 1.5 + 10, HOURS)
 DAILY = pd.Series(np.arange(59) * 1.5 + 10, pd.date_range("2023", periods=59))
 YEARLY = pd.Series(np.arange(20) * 1.5 + 10, range(2000, 2020))
 BY_YEAR = pd.DataFrame(MONTHLY.to_numpy().reshape(4, 12), pd.Index(range(2018, 2022), name="Year"))
+DATE_PARTS = {"Year": "%Y", "Month": "%m", "Day": "%d"}
 NAMES = list(MONTHS[:12].strftime("%b"))
 
 
@@ -67,10 +68,7 @@ ONE_SERIES = {
         MONTHLY,
     ),
     "a column per day": (
-        DAILY.groupby([DAILY.index.year, DAILY.index.month, DAILY.index.day])
-        .sum()
-        .unstack()
-        .rename_axis(["Year", "Month"]),
+        DAILY.groupby([DAILY.index.strftime(code).rename(name) for name, code in DATE_PARTS.items()]).sum().unstack(),
         DAILY,
     ),
     "a column per month": (BY_YEAR.set_axis(NAMES, axis=1), MONTHLY),
@@ -126,6 +124,34 @@ def test_labels_that_look_the_same_are_one():
     towns = ["Bad Köln", "Bad\u00a0Köln", "Bad Ko\u0308ln"] * 16
     table = read(MONTHLY.to_frame("y").assign(segment=towns))
     assert table.frame.segment.unique().tolist() == ["Bad Köln"]
+
+
+@pytest.mark.parametrize("names", [[2001, 2002, 2003], [2001, 305, 7], [f"H{number}" for number in range(1, 25)]])
+def test_series_with_names_like_periods_stay_series(names):
+    table = read(pd.DataFrame(dict.fromkeys(names, HOURLY)), wide=True)
+    assert table.frame.groupby("segment", observed=True).target.sum().tolist() == [HOURLY.sum()] * len(names)
+
+
+def test_the_times_of_single_orders_are_not_the_series_time():
+    times = pd.Timestamp("2024") + pd.to_timedelta(np.random.default_rng(0).integers(30 * 1440, size=300), "min")
+    orders = pd.DataFrame({"Date": times.date, "Time": times.strftime("%H:%M"), "Sold": 2})
+    with pytest.raises(ValueError, match=r"needs: duplicates='sum'$"):
+        read(orders)
+
+
+def test_a_line_that_was_cut_short_is_no_footnote():
+    with pytest.raises(ValueError, match="Line 50 has 1 field"):
+        read("Date,Price\n" + BODY + "2022-0")
+
+
+def test_absent_rows_get_their_own_parts_of_the_time():
+    table = read("year,month,sold\n" + rows(MONTHLY.drop(MONTHS[5:7]), "%Y,%b"), absent="zero")
+    assert table.frame.iloc[4:8][["month", "sold"]].to_numpy().tolist() == [
+        ["May", 16],
+        ["Jun", 0],
+        ["Jul", 0],
+        ["Aug", 20.5],
+    ]
 
 
 def test_a_fiscal_year_is_not_read_as_a_calendar_year():

@@ -17,7 +17,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from tsselect.files.doubts import Doubt
-from tsselect.files.headers import HEAD_ROWS, find_header, is_value
+from tsselect.files.headers import HEAD_ROWS, find_header, is_footnote, is_value
 from tsselect.files.options import MAX_TEXT_BYTES, ReadOptions
 
 _DELIMITERS = ",;\t|"
@@ -93,7 +93,7 @@ class _UnevenRows:
         text = row.text.strip(f" \t{self.delimiter}")
         if text and not text.startswith("#"):
             fields = next(csv.reader([text], delimiter=self.delimiter))
-            if any(map(is_value, fields)):
+            if any(map(is_value, fields)) or not is_footnote(text):
                 self.broken = row
                 return "error"
             self.footnote = self.footnote or row

@@ -82,6 +82,11 @@ def looks_like_clock(column: pd.Series) -> bool:
     return _all_are(is_clock, column)
 
 
+def has_time_of_day(dates: pd.Series) -> bool:
+    clocks = dates.astype(str).str.extract(r"[ T](\d\d?:\d\d)")[0]
+    return clocks.nunique() > 1
+
+
 def _texts(column: pd.Series) -> list[str]:
     return [text for text in map(label_text, column.dropna().unique()) if text]
 

@@ -24,6 +24,12 @@ def is_value(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell)) or is_date(cell)
 
 
+def is_footnote(line: str) -> bool:
+    """Words, and not a date, which is a row of the future, nor what is left of a row that was cut short."""
+    has_words = re.search(r"[^\W\d]{3}(:|\W.*[^\W\d]{3})", line)
+    return not is_date(line) and bool(has_words or not re.search(r"\d", line))
+
+
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
     """The row with the most names of key columns, and then with the most cells."""
     cells = [[cell.strip() for cell in row if cell.strip()] for row in rows]
@@ -41,12 +47,13 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
         if row and row[0].startswith("#") and not is_above_values and not keys:
             width = 0  # a comment
         scores.append((keys, width))
-    best = max(scores)
+    best_keys, best_width = max(scores)
     # Below a row that starts with a date the table has begun, whatever words follow.
     begun = next((at for at, row in enumerate(cells) if len(row) > 1 and is_date(row[0])), len(cells))
-    candidates = [at for at, score in enumerate(scores) if score == best]
+    candidates = [at for at, score in enumerate(scores) if score == (best_keys, best_width)]
     at = _among_equals([at for at in candidates if at <= begun] or candidates, has_values)
-    return Header(at, *best, any(has_values[at + 1 :]), _is_first_record(cells[at]))
+    is_absent = _is_first_record(cells[at]) and best_width == len(cells[at])
+    return Header(at, best_keys, best_width, any(has_values[at + 1 :]), is_absent)
 
 
 def _among_equals(candidates: list[int], has_values: list[bool]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from tsselect.files.dates import looks_like_clock, looks_like_dates, looks_like_years
+from tsselect.files.dates import has_time_of_day, looks_like_clock, looks_like_dates, looks_like_years
 from tsselect.files.doubts import Doubt
 from tsselect.files.keys import LOOKED_AT, Parts, all_parts, is_nearly_unique, lacking, likely_segments
 from tsselect.files.time_parts import unit_held, unit_named
@@ -27,7 +27,7 @@ def dated_columns(frame: pd.DataFrame, taken: Collection[str]) -> list[str]:
 def time_of_day(frame: pd.DataFrame, date: str, taken: Collection[str]) -> list[str]:
     """The columns that say when on its date each row is, if the dates do not and some columns do."""
     head = frame.iloc[:LOOKED_AT]
-    if head[date].astype(str).str.contains(r"\d:\d\d(?<!00:00)", regex=True).any():
+    if has_time_of_day(head[date]):
         return []
     free = [name for name in frame if name not in (date, *taken)]
     clocks = [name for name in free if looks_like_clock(head[name])]
@@ -39,7 +39,10 @@ def time_of_day(frame: pd.DataFrame, date: str, taken: Collection[str]) -> list[
         found = [hours[0], *minutes[:1]]
     else:
         return []
-    return found if frame[found[0]].nunique() > 1 else []
+    # The same times recur on most days, unlike those of single orders, or a duration.
+    times = frame.iloc[: 100 * LOOKED_AT][[date, found[0]]].drop_duplicates()
+    n_dates, n_times = times.nunique()
+    return found if n_times > 1 and len(times) > n_dates * n_times / 2 else []
 
 
 def find_time(frame: pd.DataFrame, parts: Parts, dated: Sequence[str], is_needed: bool) -> list[str]:

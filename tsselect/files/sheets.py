@@ -17,6 +17,8 @@ from tsselect.files.options import MAX_SHEET_BYTES, ReadOptions, matching
 
 Rows = list[list[Any]]
 
+_MOST_CELLS = 100_000_000  # blank ones included, as python-calamine limits them
+
 
 def read_sheet(path: Path, options: ReadOptions) -> Cells:
     """The named sheet; otherwise the one whose header has the most names of key columns."""
@@ -86,5 +88,7 @@ else:  # no python-calamine for this Python tells an error from a blank
                 book[name].reset_dimensions()  # some programs state a wrong size
                 rows = list(book[name].values)
                 width = max(map(len, rows), default=0)
+                if width * len(rows) > _MOST_CELLS:
+                    raise ValueError(f"Sheet {name!r} spans {width * len(rows):,} cells; the limit is {_MOST_CELLS:,}.")
                 sheets[name] = [[*row, *[None] * (width - len(row))] for row in rows]
         return sheets

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from tsselect._utils.warn import warn
 from tsselect.files.cells import Cells
 from tsselect.files.dates import is_date, looks_like_clock, looks_like_dates, looks_like_years
-from tsselect.files.headers import is_value
+from tsselect.files.headers import is_footnote, is_value
 from tsselect.files.keys import LOOKED_AT, Parts, key_columns, wanted_columns
 from tsselect.files.numbers import TextColumn, as_labels, parse_columns, unescaped
 from tsselect.files.options import ReadOptions
@@ -79,14 +79,14 @@ def _trim(cells: Cells) -> None:
         is_kept[rows[0]] = False
     if filled.max(initial=0) > 1:
         for row in rows[::-1]:
-            if filled[row] > 1 or not _is_footnote(_row(cells, row)[0]):
+            if filled[row] > 1 or not is_footnote(_row(cells, row)[0]):
                 break
             is_kept[row] = False
     if not is_kept.any():
         raise ValueError("There are no rows below the header.")
     if not is_kept.all():
         for at in range(len(columns)):
-            columns[at] = columns[at].filter(is_kept)
+            columns[at] = columns[at].filter(pa.array(is_kept))
         cells.lines = cells.lines[is_kept]
         cells.typed = {at: mask[is_kept] for at, mask in cells.typed.items()}
 
@@ -100,11 +100,6 @@ def _holds_units(first: list[str], second: list[str]) -> bool:
     """Nothing starts with a digit, above a row of values."""
     has_number = any(re.match(r"\W*\d", cell) or is_date(cell) for cell in first)
     return not has_number and sum(map(is_value, second)) >= 2
-
-
-def _is_footnote(cell: str) -> bool:
-    """A lone cell of words. A lone date is a row of the future."""
-    return not is_date(cell) and (not re.search(r"\d", cell) or len(re.findall(r"[^\W\d]{3,}", cell)) >= 2)
 
 
 def _is_filler(name: str, column: pa.Array, position: int) -> bool:

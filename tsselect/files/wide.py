@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsselect._utils.names import listed
 from tsselect._utils.warn import warn
-from tsselect.files.dates import is_clock, is_date, is_year, looks_like_years
+from tsselect.files.dates import has_time_of_day, is_clock, is_date, is_year, looks_like_dates, looks_like_years
 from tsselect.files.doubts import Doubt
 from tsselect.files.keys import LOOKED_AT, Parts
 from tsselect.files.roles import year_and_parts
@@ -50,14 +50,22 @@ def periods_in_header(frame: pd.DataFrame, parts: Parts, dated: list[str]) -> Pe
     within = [name for name in others if years and _holds_months_or_quarters(head[name])][:1]
     if within:
         return Periods("year", years, within)
-    times = {name: name for name in names if is_date(name)} or years
+    times = {name: name for name in names if is_date(name)}
+    if any(head[name].nunique() > 1 for name in dated):  # beside a column of dates, 2001 is a shop's number
+        times = times if len(times) >= _LEAST_PERIODS else {}
+    else:
+        times = times or years
     return Periods("timestamp", times, []) if times and not parts["timestamp"] else None
 
 
 def _holding(unit: str, head: pd.DataFrame, dated: list[str]) -> list[str]:
     """The columns that say in which day each hour lies, in which month each day, or else in which year."""
     if unit == "hour":
-        return dated[:1]
+        return [
+            name
+            for name in dated[:1]
+            if name in head and looks_like_dates(head[name]) and not has_time_of_day(head[name])
+        ]
     if unit == "day":
         year_and_month = year_and_parts(head)
         return year_and_month if len(year_and_month) == 2 else []
