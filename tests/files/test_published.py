@@ -154,6 +154,11 @@ def test_absent_rows_get_their_own_parts_of_the_time():
     ]
 
 
+def test_remarks_beside_wide_series_are_left_out():
+    with pytest.warns(ts.TSSelectWarning, match="'Remarks'"):
+        assert values(read(MONTHLY.to_frame("North").assign(Remarks="checked"), wide=True)) == MONTHLY.to_dict()
+
+
 def test_a_fiscal_year_is_not_read_as_a_calendar_year():
     with pytest.raises(ValueError, match="two calendar years"):
         read(BY_YEAR.set_axis(NAMES[3:] + NAMES[:3], axis=1))

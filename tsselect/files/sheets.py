@@ -22,6 +22,8 @@ _MOST_CELLS = 100_000_000  # blank ones included, as python-calamine limits them
 
 def read_sheet(path: Path, options: ReadOptions) -> Cells:
     """The named sheet; otherwise the one whose header has the most names of key columns."""
+    if not zipfile.is_zipfile(path):
+        raise ValueError("It is empty, damaged, locked by a password, or no xlsx file. Save it again as xlsx or CSV.")
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_SHEET_BYTES:
             raise ValueError(

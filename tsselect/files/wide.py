@@ -10,7 +10,7 @@ from tsselect._utils.names import listed
 from tsselect._utils.warn import warn
 from tsselect.files.dates import has_time_of_day, is_clock, is_date, is_year, looks_like_dates, looks_like_years
 from tsselect.files.doubts import Doubt
-from tsselect.files.keys import LOOKED_AT, Parts
+from tsselect.files.keys import LOOKED_AT, Parts, is_nearly_unique
 from tsselect.files.roles import year_and_parts
 from tsselect.files.time_parts import month_number
 
@@ -95,6 +95,10 @@ def melt_series(frame: pd.DataFrame, parts: Parts) -> tuple[pd.DataFrame, Parts]
     series = {name: name for name in frame if name not in parts["timestamp"]}
     if not parts["timestamp"] or not series:
         raise ValueError("--wide needs a column of dates, which --timestamp can name, or dates in the header.")
+    remarks = [name for name in series if frame[name].dtype.kind not in "fiub"]
+    if 0 < len(remarks) < len(series) and is_nearly_unique(frame, parts["timestamp"]):
+        warn(f"Leaving out {listed(remarks)}: with --wide, each column is a series of numbers.")
+        series = {name: name for name in series if name not in remarks}
     long = _melted(frame, parts["timestamp"], series, "segment")
     return long, parts | {"segment": ["segment"], "target": ["target"]}
 
