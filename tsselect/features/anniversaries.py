@@ -10,6 +10,7 @@ from tsselect.features.base import Cycles, Feature, Steps, Unit
 from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows, departure, paired_means, with_departure
 from tsselect.features.seasons import steady_yearly_forecasts, years_to_average
+from tsselect.features.spikes import peak_history
 from tsselect.features.windows import window_series
 from tsselect.kernels.rolling import gather
 from tsselect.panel.occasions import OBSERVED, holiday_table
@@ -18,6 +19,7 @@ from tsselect.panel.timeline import Frequency, Timeline
 _REACH = 3  # days around a holiday that move with it
 _FURTHEST_MOVE = 40  # days by which a holiday's date may differ from year to year
 _USUAL_WEEKS = 5
+_YEAR_WEEKS = 52
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Anniversary(Feature):
         return f"The usual value for the weekday, changed as it was on the same date or holiday {when}."
 
     def history(self, horizon: int) -> int:
-        return (53 * self.years + _FURTHEST_MOVE // 7 + 2 + _USUAL_WEEKS) * self.week + horizon
+        weeks = 53 * self.years + _FURTHEST_MOVE // 7 + 2 + _USUAL_WEEKS
+        return weeks * self.week + horizon + peak_history(_YEAR_WEEKS * self.week)
 
     def values(self, rows: Rows) -> np.ndarray:
         timeline = rows.grid.timeline
@@ -51,7 +54,7 @@ class Anniversary(Feature):
         for _ in range(self.years):
             tick = earlier[tick]
             back = np.where((tick >= 0) & (rows.tick - tick >= rows.step), rows.tick - tick, len(usual))
-            value = gather(rows.recorded, rows.cell - back, rows.first, 0)
+            value = gather(rows.with_peaks(_YEAR_WEEKS * self.week), rows.cell - back, rows.first, 0)
             pairs.append((value, gather(usual, usual_cell - back, rows.first, 0)))
         value, then = paired_means(pairs, len(tick))
         cushion = rows.past(rows.cushion()) if self.multiplicative else None

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from tsselect.features import spikes
 from tsselect.features.bounds import Bounds
 from tsselect.kernels import rolling
 from tsselect.panel.grid import Grid
+from tsselect.panel.timeline import YEAR_DAYS
 
 HALF_LIVES = 4  # that an exponential window spans: every feature needs a finite history
 _CUSHION = 0.1  # of a series' size, added to both sides of a ratio so that zeros do no harm
-_SPIKE, _LEAST_VALUES = 3.0, 10  # times the largest value of the size window, which must have so many
 
 
 @dataclass(eq=False)
@@ -73,14 +74,33 @@ class Rows:
         def series() -> np.ndarray:
             if name is not None:
                 return np.asarray(self.grid.inputs[name], dtype=float)
-            return rolling.without_spikes(self.recorded, self.grid.offsets, self.size_window, _SPIKE, _LEAST_VALUES)
+            cut = spikes.without_spikes(self.grid, self.recorded, self.size_window)
+            if self.year is None or self.year > self.size_window:
+                return cut
+            # The largest value of whole years is the high season's, and would come back in the low one.
+            return spikes.with_usual_values(self.grid, self.recorded, cut, self.year)
 
         return self.cached(("column", name), series)
 
+    def with_peaks(self, period: int) -> np.ndarray:
+        """The series of the target with those spikes that may come again after `period` steps."""
+
+        def series() -> np.ndarray:
+            cut = spikes.without_spikes(self.grid, self.recorded, self.size_window)
+            return spikes.with_peaks(self.grid, self.recorded, cut, self.size_window, period)
+
+        return self.cached(("peaks", period), series)
+
     @cached_property
     def recorded(self) -> np.ndarray:
-        """The series of the target with its spikes, which may come again after longer than the size window."""
+        """The series of the target as it was given, mistyped values and all."""
         return np.asarray(self.grid.target, dtype=float)
+
+    @property
+    def year(self) -> int | None:
+        """The steps in a year, if that is a season."""
+        steps = self.grid.timeline.frequency.steps_in(YEAR_DAYS)
+        return None if steps == 1 else steps
 
     def mean(self, size: int, column: str | None = None, stride: int = 1) -> np.ndarray:
         """The series of a column's trailing mean."""

@@ -9,6 +9,7 @@ from tsselect.features.base import Cycles, Feature, Steps, StepsBack, Unit
 from tsselect.features.calendar import days_off
 from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows, departure, paired_means, with_departure
+from tsselect.features.spikes import peak_history
 from tsselect.features.windows import Statistic, window_series
 from tsselect.kernels.rolling import gather, matching_mean
 from tsselect.panel.timeline import Frequency
@@ -17,6 +18,7 @@ _SEASONS_PER_HALF_LIFE = 7  # searched for matches, which may be few
 FEW_SEASONS, _MANY_SEASONS = 4, 12
 _LATEST_SEASONS = 2
 _LIKE_DAYS = (1, 5)  # half-lives, in matching days
+_SURELY_SPANNED = 52  # steps of a season that the size window holds more than once
 _LEAST_WIDTH = 3  # steps of a mean
 
 
@@ -30,8 +32,14 @@ class Seasonal(Feature):
         return f"the same point of the {frequency.season(self.period)}"
 
     def target(self, rows: Rows) -> np.ndarray:
-        """A peak that comes less often than the size window looks like a spike every time."""
-        return rows.recorded if self.period > rows.size_window else rows.column()
+        """A yearly peak looks like a spike the first time, and every time if the size window is shorter."""
+        is_long = self.period > rows.size_window or self.period == rows.year
+        return rows.with_peaks(self.period) if is_long else rows.column()
+
+    @property
+    def target_history(self) -> int:
+        """The steps before a value that `target` reads, beyond the size window."""
+        return peak_history(self.period) if self.period > _SURELY_SPANNED else 0
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,7 @@ class SeasonalLag(Seasonal):
         return f"The target at {self.point(frequency)}, {when}."
 
     def history(self, horizon: int) -> int:
-        return (self.back + 1) * self.period
+        return (self.back + 1) * self.period + self.target_history
 
     def values(self, rows: Rows) -> np.ndarray:
         return rows.in_season(self.target(rows), self.period, self.back)
@@ -97,7 +105,7 @@ class SeasonalGrowth(Seasonal):
         return f"The target at {when}, adjusted for the growth since then of the last {frequency.span(self.window)}."
 
     def history(self, horizon: int) -> int:
-        return self.count * self.period + horizon + self.window + self.width
+        return self.count * self.period + horizon + self.window + self.width + self.target_history
 
     def values(self, rows: Rows) -> np.ndarray:
         ahead, level = self.width // 2, rows.mean(self.window)

@@ -56,6 +56,11 @@ class OpenTimes:
         return cls(plain["seconds"], tuple(map(tuple, plain["runs"])), tuple(plain["holidays"]))
 
     @property
+    def alias(self) -> str:
+        """The pandas frequency of the slots."""
+        return "D" if self.seconds == DAY_SECONDS else f"{self.seconds}s"
+
+    @property
     def week(self) -> int:
         """The slots of a week, open or not."""
         return 7 * DAY_SECONDS // self.seconds

@@ -19,7 +19,7 @@ class RegularAxis:
 
     timeline: Timeline
     place: np.ndarray | None = None  # of each tick; for one that is closed, the next place
-    is_open: np.ndarray | None = None  # of each tick
+    origin_place: np.ndarray | None = None  # of each tick; for one that is closed, that of the last open one
     source: np.ndarray | None = None  # of each place, the tick whose values it holds, or -1
 
     def grid(self, grid: Grid) -> Grid:
@@ -45,11 +45,11 @@ class RegularAxis:
 
     def rows(self, tick: np.ndarray, step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows' places and steps. No place up to a row's origin holds a value from after its own origin."""
-        if self.place is None or self.is_open is None:
+        if self.place is None or self.origin_place is None:
             return tick, step
         origin = np.maximum(tick - step, 0)
         before_start = origin - (tick - step)
-        origin_place = self.place[origin] - ~self.is_open[origin] - before_start
+        origin_place = self.origin_place[origin] - before_start
         return self.place[tick], np.maximum(self.place[tick] - origin_place, 1)
 
 
@@ -57,21 +57,22 @@ def regular_axis(timeline: Timeline, frequency: Frequency) -> RegularAxis:
     """For features that were made for `frequency`, whose open times need not be the timeline's own."""
     key = ("regular axis", frequency)
     if key not in timeline.derived:
-        timeline.derived[key] = _regular_axis(timeline, frequency.evened)
+        timeline.derived[key] = _regular_axis(timeline, frequency)
     return timeline.derived[key]
 
 
 def _regular_axis(timeline: Timeline, frequency: Frequency) -> RegularAxis:
-    times, local = frequency.open_times, timeline.local if frequency.days else None
-    is_zoned = getattr(timeline.stamps, "tz", None) is not None
-    if times is None or local is None or not (is_zoned or frequency.open or timeline.frequency.open):
+    evened, is_zoned = frequency.evened, getattr(timeline.stamps, "tz", None) is not None
+    skips_times = frequency.open is not None or timeline.frequency.open is not None
+    if frequency.open_times is None or evened.open_times is None or not (is_zoned or skips_times):
         return RegularAxis(replace(timeline, frequency=replace(timeline.frequency, stamps_end=frequency.stamps_end)))
-    counts, is_open = times.count_before(local), times.holds(local)
-    within_slot = (local - local.floor(f"{times.seconds}s")).to_numpy()
-    if is_open.all() and (np.diff(counts) == 1).all():
-        return RegularAxis(replace(timeline, frequency=frequency))
-    if frequency.open is None and timeline.frequency.open is None and len(np.unique(within_slot)) > 1:
-        return RegularAxis(timeline)  # the clocks change by less than a step
+    times, local = evened.open_times, timeline.local
+    counts, is_open = times.count_before(local), frequency.open_times.holds(local)
+    within_slot = (local - local.floor(times.alias)).to_numpy()
+    is_regular = is_open.all() and (np.diff(counts) == 1).all()
+    moves_within_slots = not skips_times and (within_slot != within_slot[0]).any()  # a step exceeds the clocks' change
+    if is_regular or moves_within_slots:
+        return RegularAxis(replace(timeline, frequency=evened))
     place = counts - counts.min()
     stamps = pd.DatetimeIndex(times.starts(counts.min() + np.arange(place.max() + 1)) + within_slot[0])
     source = np.full(len(stamps), -1)
@@ -85,4 +86,6 @@ def _regular_axis(timeline: Timeline, frequency: Frequency) -> RegularAxis:
         if frequency.open is None:
             shift = (local - timeline.stamps.tz_convert(None))[latest]
             elapsed = (stamps - shift).as_unit("s").asi8 // times.seconds
-    return RegularAxis(Timeline(stamps, frequency, elapsed=elapsed), place, is_open, source)
+    last_open = np.maximum.accumulate(np.where(is_open, np.arange(len(place)), -1))
+    origin_place = np.where(last_open < 0, -1, place[last_open])
+    return RegularAxis(Timeline(stamps, evened, elapsed=elapsed), place, origin_place, source)

@@ -1,5 +1,6 @@
 """The regular time axis that timestamps lie on. Missing dates stay gaps in it, and closed times are skipped."""
 
+import re
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
+from tsselect.panel.axes import full_axis, open_axis
 from tsselect.panel.inference import infer_step
 from tsselect.panel.open_times import DAY_SECONDS, OpenTimes, closed_slots, slot_numbers
 
@@ -62,9 +64,7 @@ class Frequency:
     @property
     def clock(self) -> "Frequency":
         """With the closed times as steps too."""
-        if self.open is None:
-            return self
-        return Frequency("D" if self.open.seconds == DAY_SECONDS else f"{self.open.seconds}s")
+        return self if self.open is None else Frequency(self.open.alias)
 
     @property
     def evened(self) -> "Frequency":
@@ -159,11 +159,14 @@ class Timeline:
         zone = getattr(self.stamps, "tz", None)
         if zone is None:
             return None
-        name = getattr(zone, "key", None) or getattr(zone, "zone", None)  # zoneinfo's, or pytz's
-        if name is None and "zoneinfo/" in repr(zone):  # dateutil's, which shows its file
-            name = repr(zone).rpartition("zoneinfo/")[2].rstrip("')")
-        shift = self.stamps[-1].strftime("%z")
-        return name or ("UTC" if shift == "+0000" else f"{shift[:3]}:{shift[3:5]}")
+        if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # zoneinfo's, or pytz's
+            return name
+        if file := re.fullmatch(r"tzfile\('(?:.*zoneinfo/)?(.+)'\)", repr(zone)):  # dateutil's
+            return file[1]
+        if zone.utcoffset(None) is None:  # the machine's own, which has no name
+            return None
+        shift = self.stamps[0].strftime("%z")
+        return "UTC" if shift == "+0000" else f"{shift[:3]}:{shift[3:5]}"
 
     @cached_property
     def days(self) -> np.ndarray:
@@ -216,7 +219,10 @@ def place_times(times: pd.Index, frequency: Frequency | None, ahead: int) -> tup
         frequency = Frequency.named(pd.offsets.Week(to_offset(frequency.alias).n, weekday=times[0].day_of_week))
     _check_extent(times, frequency, ahead)
     try:
-        stamps = _axis(times, frequency, ahead) if frequency.open is None else _open_axis(times, frequency, ahead)
+        if frequency.open is None:
+            stamps = full_axis(times, frequency.alias, ahead)
+        else:
+            stamps = open_axis(times, frequency.open, ahead)
     except (pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta, OverflowError) as error:
         raise ValueError(f"A horizon of {ahead:,} after {times[-1]} ends later than these dates can.") from error
     ticks = stamps.get_indexer(times)
@@ -277,43 +283,3 @@ def _better_frequency(times: pd.Index, frequency: Frequency) -> str:
     offset = infer_step(times)
     fits = offset.freqstr != frequency.alias and not (times.tz_localize(None)[:-1] + offset).difference(times).size
     return f" They fit {offset.freqstr!r}." if fits else ""
-
-
-def _axis(times: pd.Index, frequency: Frequency, ahead: int) -> pd.Index:
-    if isinstance(frequency.alias, int):
-        return pd.Index(np.arange(times[0], times[-1] + (ahead + 1) * frequency.alias, frequency.alias))
-    if times.tz is None:
-        return _date_axis(times, frequency, ahead)
-    wall = _date_axis(times.tz_localize(None).sort_values(), frequency, ahead)
-    wall = wall.tz_localize(times.tz, np.ones(len(wall), dtype=bool), "shift_forward")
-    universal = _date_axis(times.tz_convert(None), frequency, ahead).tz_localize("UTC").tz_convert(times.tz)
-    # Unless the data shows otherwise, days follow the wall clock across a change of clocks, and hours do not.
-    axes = [wall, universal] if frequency.steps_in(1) in (None, 1) else [universal, wall]
-    return min((axis for axis in axes if axis.is_unique), key=lambda axis: (~times.isin(axis)).sum())
-
-
-def _open_axis(times: pd.DatetimeIndex, frequency: Frequency, ahead: int) -> pd.DatetimeIndex:
-    assert frequency.open is not None
-    if not frequency.open.holds(times.tz_localize(None)).any():
-        raise ValueError(f"Every timestamp, from {times[0]} on, lies at a time that is closed at this frequency.")
-    weeks = ahead // len(frequency.open.slots) + 1
-    while True:  # holidays may take any number of steps away
-        stamps = _axis(times, frequency.clock, weeks * frequency.open.week)
-        stamps = stamps[frequency.open.holds(stamps.tz_localize(None))]
-        stop = stamps.searchsorted(times[-1], "right") + ahead
-        if stop <= len(stamps):
-            return stamps[:stop]
-        weeks *= 2
-
-
-def _date_axis(times: pd.DatetimeIndex, frequency: Frequency, ahead: int) -> pd.DatetimeIndex:
-    offset = to_offset(frequency.alias)
-    starts = times.to_period("M").to_timestamp().as_unit(times.unit)
-    # A month may be stamped with any one of its days.
-    is_snapped = isinstance(offset, pd.offsets.MonthBegin) and starts.is_unique and not starts.equals(times)
-    first, last = (starts if is_snapped else times)[[0, -1]]
-    axis = pd.date_range(first, last + ahead * offset, freq=offset, unit=times.unit)
-    if not is_snapped:
-        return axis
-    usual = axis + min(times[-1] - last, 27 * _DAY)
-    return pd.DatetimeIndex(pd.Series(times, starts).reindex(axis).fillna(pd.Series(usual, axis))).as_unit(times.unit)
