@@ -6,6 +6,7 @@ import sys
 from copy import deepcopy
 from functools import partial
 from tempfile import NamedTemporaryFile
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from shapes import as_dataset, long_frame, tutorial_training_set, with_mess
 from sklearn.tree import DecisionTreeRegressor
 
 import tsselect
+from tsselect._utils.threads import even_slices, thread_count, thread_map
+from tsselect.selectors import redundancy
 
 TREE = DecisionTreeRegressor(random_state=42)
 
@@ -62,6 +65,10 @@ def _ratios(ts):
 
     flat = ts.to_pandas(flatten=True).dropna(subset="target")
     x = flat[sorted(ts.regressors)].astype("float32").to_numpy()
+    floor, ours_by_tree = _bare_trees(flat, x), timed[pairs["MRMR, decision-tree table (20x)"][0]]
+    cells["the share of that table's time that is the user's trees, and the ratio if it were all"] = (
+        f"{floor / ours_by_tree:.0%}, {times(timed[etna_mrmr] / floor)}"
+    )
     own = best_seconds(partial(tsselect.TreeFeatureSelectionTransform(TREE).fit, ts), budget=4)
     bare = best_seconds(partial(deepcopy(TREE).fit, x, flat["target"]), budget=4)
     cells["Tree, user's model, over its bare fit (1.2)"] = f"{seconds(own)} / {seconds(bare)} = {own / bare:.2f}"
@@ -69,6 +76,15 @@ def _ratios(ts):
     cells["transform (3x)"] = _cell(*(best_seconds(step.transform, partial(deepcopy, ts)) for step in fitted))
     cells["rows used, ETNA / ours"] = f"{len(flat.dropna()):,} / {len(flat):,}"
     return cells
+
+
+def _bare_trees(flat, x):
+    """The time to fit the user's tree to each segment on all threads, which no library can save."""
+    y = flat["target"].to_numpy()
+    segments = [
+        (np.asfortranarray(np.nan_to_num(x[rows])), y[rows]) for rows in flat.groupby("segment").indices.values()
+    ]
+    return best_seconds(lambda: thread_map(lambda own: deepcopy(TREE).fit(*own), segments, thread_count()))
 
 
 def _cell(ours, theirs):
@@ -121,15 +137,33 @@ def against_mrmrs(folder):
         peer, selector = partial(mrmrs.mrmr, frame, target, 20, "regression"), tsselect.MRMRSelector(atol=0.001)
         is_same = selector.fit(values, y).selection_.features == [feature.name for feature in peer()]
         theirs, ours = best_seconds(peer), best_seconds(partial(selector.fit, values, y))
-        row_major = best_seconds(partial(selector.fit, np.ascontiguousarray(values), y))
+        by_rows = np.ascontiguousarray(values)
+        row_major = best_seconds(partial(selector.fit, by_rows, y))
+        passes = _passes_needed(selector, values, y)
+        reading = passes * _on_all_threads(np.max, values.T)
+        copying = _on_all_threads(np.copy, by_rows)
         table[f"{len(x):,} x {x.shape[1]:,}"] = {
             "mrmrs / ours, column-major": _cell(ours, theirs),
             "row-major": times(theirs / row_major),
             "polars": times(theirs / best_seconds(partial(selector.fit, frame, target))),
             "same picks": "yes" if is_same else "no",
-            "ours, in passes over memory": f"{ours / best_seconds(values.max):.1f}",
+            "passes over the matrix": f"{passes:.1f}",
+            "ratio if those reads were all": times(theirs / reading),
+            "with one copy": times(theirs / (reading + copying)),
         }
     publish("mrmrs", pd.DataFrame(table).T.rename_axis("rows x features"))
+
+
+def _passes_needed(selector, values, y):
+    """The scan, and then each column once for every batch of correlations that it is in."""
+    with patch.object(redundancy, "within_segments", wraps=redundancy.within_segments) as measure:
+        selector.fit(values, y)
+    return 1 + sum(len(np.unique(call.args[1])) for call in measure.call_args_list) / values.shape[1]
+
+
+def _on_all_threads(function, matrix):
+    parts = [matrix[part] for part in even_slices(len(matrix), thread_count())]
+    return best_seconds(partial(thread_map, function, parts, len(parts)))
 
 
 if __name__ == "__main__":

@@ -16,9 +16,10 @@ from tsselect._utils.threads import model_map, thread_budget, thread_count, thre
 from tsselect.kernels import dependence, summary
 from tsselect.kernels.aggregation import MODES, aggregate
 from tsselect.kernels.autoregression import burg
-from tsselect.kernels.correlation import CentredRows, pair_correlations, pearson
+from tsselect.kernels.correlation import CentredRows, pearson
 from tsselect.kernels.least_squares import Adding, Removing, fold_grams
 from tsselect.kernels.matching import matching_rounds
+from tsselect.kernels.pairs import PIECE, long_pair_correlations, pair_correlations
 from tsselect.kernels.rank_tests import log_chi2_tail, log_p_values
 from tsselect.kernels.scaling import past_effects
 from tsselect.panel.stores import read_only
@@ -197,3 +198,13 @@ def test_models_fitted_side_by_side_get_one_blas_thread_each():
     before = blas_threads(None)
     assert model_map(blas_threads, range(2), 2) == [{1}, {1}]
     assert blas_threads(None) == before
+
+
+def test_a_long_segment_gives_the_same_correlations_on_any_number_of_threads():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(4, 2 * PIECE + 9)) + random.normal(size=2 * PIECE + 9) + [[0], [1e6], [0], [0]]
+    values[3, PIECE + 5] = np.nan
+    left, right = np.triu_indices(4, 1)
+    one, two = (long_pair_correlations(values, left, right, 3, threads) for threads in (1, 2))
+    assert_allclose(one, pd.DataFrame(values.T).corr().to_numpy()[left, right], atol=1e-9)
+    assert one.tolist() == two.tolist()

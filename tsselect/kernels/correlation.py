@@ -6,7 +6,6 @@ from tsselect._utils.jit import compiled
 
 # Sums may be reordered into SIMD lanes, but NaN and inf must keep their meaning.
 REORDER = {"reassoc", "contract"}
-_TILE = 4096  # values of each row that stay in cache while all of its pairs are served
 
 
 @compiled(fastmath=REORDER)
@@ -40,7 +39,7 @@ def paired_moments(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float, f
     if first == len(x):
         return np.nan, 0.0, np.nan, np.nan
     n, sx, sy, sxx, syy, sxy = _shifted_sums(x[first:], y[first:], x[first], y[first])
-    return _r(n, sx, sy, sxx, syy, sxy), n, x[first] + sx / n, (sxx - sx * sx / n) / n
+    return r_from_sums(n, sx, sy, sxx, syy, sxy), n, x[first] + sx / n, (sxx - sx * sx / n) / n
 
 
 @compiled
@@ -65,67 +64,15 @@ def weighted_pearson(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float
             sxx += weights[i] * dx * dx
             syy += weights[i] * dy * dy
             sxy += weights[i] * dx * dy
-    return _r(n, sx, sy, sxx, syy, sxy)
+    return r_from_sums(n, sx, sy, sxx, syy, sxy)
 
 
 @compiled
-def _r(n: float, sx: float, sy: float, sxx: float, syy: float, sxy: float) -> float:
+def r_from_sums(n: float, sx: float, sy: float, sxx: float, syy: float, sxy: float) -> float:
     x_spread, y_spread = sxx - sx * sx / n, syy - sy * sy / n
     if not (0 < x_spread < np.inf and 0 < y_spread < np.inf):
         return np.nan
     return max(-1.0, min(1.0, (sxy - sx * sy / n) / (np.sqrt(x_spread) * np.sqrt(y_spread))))
-
-
-@compiled(fastmath=REORDER)
-def _sum_and_squares(x: np.ndarray, x0: float) -> tuple[float, float]:
-    total = squares = 0.0
-    for i in range(len(x)):
-        total += x[i] - x0
-        squares += (x[i] - x0) ** 2
-    return total, squares
-
-
-@compiled(fastmath=REORDER)
-def _products(values: np.ndarray, a: int, b: int, origin: int, first: int, last: int) -> float:
-    total, a0, b0 = 0.0, values[a, origin], values[b, origin]
-    for i in range(np.uint64(first), np.uint64(last)):  # unsigned, or the check for negative indices prevents SIMD
-        total += (values[a, i] - a0) * (values[b, i] - b0)
-    return total
-
-
-@compiled
-def pair_correlations(
-    values: np.ndarray, left: np.ndarray, right: np.ndarray, offsets: np.ndarray, min_rows: int
-) -> np.ndarray:
-    """Segments x pairs: r between rows `left[p]` and `right[p]` of `values`; NaN on fewer than `min_rows`.
-
-    A row without gaps is summed once for all its pairs. A gap turns its sums to NaN, which sends them to `pearson`.
-    """
-    out = np.zeros((len(offsets) - 1, len(left)))
-    sums, squares, summed_to = np.empty(len(values)), np.empty(len(values)), np.full(len(values), -1)
-    for segment in range(len(offsets) - 1):
-        start, stop = offsets[segment], offsets[segment + 1]
-        for first in range(start, stop, _TILE):
-            last = min(first + _TILE, stop)
-            for pair in range(len(left)):
-                a, b = left[pair], right[pair]
-                for row in (a, b):
-                    if summed_to[row] <= start:
-                        sums[row], squares[row] = 0.0, 0.0 * values[row, start]
-                    if summed_to[row] < last and squares[row] < np.inf:
-                        total, square = _sum_and_squares(values[row, first:last], values[row, start])
-                        sums[row], squares[row] = sums[row] + total, squares[row] + square
-                    summed_to[row] = last
-                if squares[a] + squares[b] < np.inf:
-                    out[segment, pair] += _products(values, a, b, start, first, last)
-        for pair in range(len(left)):
-            a, b, n = left[pair], right[pair], float(stop - start)
-            if squares[a] + squares[b] < np.inf:
-                r = _r(n, sums[a], sums[b], squares[a], squares[b], out[segment, pair])
-            else:
-                r, n = pearson(values[a, start:stop], values[b, start:stop])
-            out[segment, pair] = r if n >= min_rows else np.nan
-    return out
 
 
 class CentredRows:

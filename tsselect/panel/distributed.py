@@ -15,6 +15,7 @@ from tsselect._utils.names import require_names
 from tsselect.panel.columns import to_column
 from tsselect.panel.long import RowKeys, from_long, sorted_codes
 from tsselect.panel.panel import Kernel, Panel
+from tsselect.panel.stores import CELLS_PER_THREAD
 from tsselect.panel.tables import NamedColumns
 from tsselect.panel.targets import paired
 
@@ -112,8 +113,12 @@ class DaskPanel:
         numbers, results = zip(*self._run(function), strict=True)
         return np.concatenate(results, axis=-2).take(np.argsort(np.concatenate(numbers)), axis=-2)
 
-    def map_blocks(self, kernel: Kernel, features: np.ndarray) -> list[np.ndarray]:
-        results = self._run(partial(Panel.map_blocks, kernel=kernel, features=features))
+    def map_blocks(
+        self, kernel: Kernel, features: np.ndarray, cells_per_thread: int = CELLS_PER_THREAD
+    ) -> list[np.ndarray]:
+        results = self._run(
+            partial(Panel.map_blocks, kernel=kernel, features=features, cells_per_thread=cells_per_thread)
+        )
         return [result for _, part in results for result in part]
 
     def by_segment(self, kernel: Kernel, features: np.ndarray) -> np.ndarray:

@@ -80,7 +80,7 @@ class Blocks(Protocol):
 
     def map_panels(self, function: Callable[["Panel"], np.ndarray]) -> np.ndarray: ...
 
-    def map_blocks(self, kernel: Kernel, features: np.ndarray) -> list[np.ndarray]: ...
+    def map_blocks(self, kernel: Kernel, features: np.ndarray, cells_per_thread: int = ...) -> list[np.ndarray]: ...
 
     def by_segment(self, kernel: Kernel, features: np.ndarray) -> np.ndarray: ...
 
@@ -117,7 +117,8 @@ class Panel:
         blanks, dtypes = dict(blank_values or {}), dict(self.category_dtypes)
         for feature in blanks.keys() & dtypes.keys():
             labels = [label for label in dtypes[feature].categories if label != BLANK_LABEL]
-            blanks[feature], dtypes[feature] = len(labels), pd.CategoricalDtype([*labels, BLANK_LABEL])
+            blanks[feature] = len(labels)
+            dtypes[feature] = pd.CategoricalDtype([*labels, BLANK_LABEL])
         counts = self.code_counts | (code_counts or {})
         return replace(
             self, category_dtypes=dtypes, blank_values=self.blank_values | blanks, code_counts=counts, is_brief=is_brief
@@ -174,21 +175,27 @@ class Panel:
         stop = len(self.segments) if stop is None else stop
         offsets, target = self.offsets[start : stop + 1], read_only(self.target)
         if self.is_resident:
-            (values, raw, numeric), rows = self._whole, features
+            values, raw, numeric = self._whole
+            rows = features
         else:
             distinct, rows = np.unique(features, return_inverse=True)
-            (values, raw, numeric), rows = self._read(distinct, start, stop), rows.reshape(features.shape)
-            offsets, target = offsets - offsets[0], target[offsets[0] : offsets[-1]]
+            rows = rows.reshape(features.shape)
+            values, raw, numeric = self._read(distinct, start, stop)
+            target = target[offsets[0] : offsets[-1]]
+            offsets = offsets - offsets[0]
         return Block(values, target, offsets, raw[rows], numeric[rows], self.categories[features], self, start)
 
-    def map_blocks(self, kernel: Kernel, features: np.ndarray) -> list[np.ndarray]:
+    def map_blocks(
+        self, kernel: Kernel, features: np.ndarray, cells_per_thread: int = CELLS_PER_THREAD
+    ) -> list[np.ndarray]:
         """One result per block. The last axes of `features` and of the results correspond, item by item."""
         if len(self._spans) > 1:
             return thread_map(lambda span: kernel(self.block(features, *span)), self._spans, self.threads)
         count = features.shape[-1]
-        parts = even_slices(count, min(self.threads, count * len(self.target) // CELLS_PER_THREAD))
-        if len(parts) == 1:
+        threads = min(self.threads, count, count * len(self.target) // cells_per_thread)
+        if threads <= 1:
             return [kernel(self.block(features))]
+        parts = even_slices(count, threads)
         blocks = [self.block(features[..., part]) for part in parts]
         return [np.concatenate(thread_map(kernel, blocks, self.threads), axis=-1)]
 

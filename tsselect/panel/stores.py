@@ -7,7 +7,7 @@ import numpy as np
 from tsselect._utils.jit import compiled
 from tsselect._utils.threads import even_slices, thread_map
 
-_TILE_ROWS = 128  # rows of a row-major table stay in cache while each of their columns is copied
+_TILE_ROWS = 256  # rows of a row-major table stay in cache while each of their columns is copied
 CELLS_PER_THREAD = 200_000  # below this, waking a thread costs more than it saves
 
 

@@ -162,7 +162,13 @@ def _names(frame: pd.DataFrame, level: str) -> list[str]:
 
 def _column_arrays(frame: pd.DataFrame, positions: np.ndarray) -> list[list[Any]]:
     """Views of these columns. pandas' public routes build a Series for each, which costs more than a selection."""
-    return [list(map(frame._get_column_array, row)) for row in positions.tolist()]
+    manager = frame._mgr
+    # By block, something that gives its columns by their places in it.
+    blocks = [block.values if block.values.ndim == 2 else [block.values] for block in manager.blocks]
+    numbers, places = manager.blknos[positions].tolist(), manager.blklocs[positions].tolist()
+    return [
+        [blocks[number][place] for number, place in zip(*row, strict=True)] for row in zip(numbers, places, strict=True)
+    ]
 
 
 def _locate(frame: pd.DataFrame, features: Sequence[str], segments: pd.Index) -> np.ndarray:

@@ -59,7 +59,8 @@ class Candidates:
 
     @property
     def names(self) -> list[str]:
-        return [self.blocks.features[feature] for feature in self.features.tolist()]
+        names = self.blocks.features
+        return [names[feature] for feature in self.features.tolist()]
 
     @property
     def r(self) -> np.ndarray:
@@ -114,7 +115,8 @@ def screen(blocks: Blocks, forced: Sequence[int] | np.ndarray = (), uses_target:
     names, scanned = blocks.features, scan_panel(blocks, uses_target)
     layers = scanned.layers
     infinite = [names[feature] for feature in np.flatnonzero(layers[scan.INFINITE].any(axis=0))]
-    infinite += ["target"] if scanned.target_infinities.any() else []
+    if scanned.target_infinities.any():
+        infinite.append("target")
     if infinite:
         warn(f"Infinite values in {listed(infinite)} are treated as missing.")
 
@@ -128,12 +130,12 @@ def screen(blocks: Blocks, forced: Sequence[int] | np.ndarray = (), uses_target:
     usable = ~np.isnan(r).all(axis=0)
     is_forced = np.zeros(len(names), dtype=bool)
     is_forced[np.asarray(forced, dtype=np.int64)] = True
-    excluded = {
-        names[feature]: Exclusion.DATES
-        if names[feature] in blocks.time_features
-        else _exclusion(layers[:, :, feature], enough[:, feature])
-        for feature in np.flatnonzero(~usable & ~is_forced)
-    }
+    excluded = {}
+    for feature in np.flatnonzero(~usable & ~is_forced):
+        if names[feature] in blocks.time_features:
+            excluded[names[feature]] = Exclusion.DATES
+        else:
+            excluded[names[feature]] = _exclusion(layers[:, :, feature], enough[:, feature])
     features = np.flatnonzero(usable & ~is_forced if segment_rows.any() else ~is_forced)
     return Candidates(scanned, features, np.flatnonzero(usable & is_forced), r, segment_rows, min_rows, excluded)
 

@@ -6,16 +6,19 @@ from functools import lru_cache, partial, reduce
 import numpy as np
 
 from tsselect._utils.jit import compiled
+from tsselect.kernels import scan
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.chance import EXACT_COPY
-from tsselect.kernels.correlation import CentredRows, pair_correlations
+from tsselect.kernels.correlation import CentredRows
 from tsselect.kernels.mrmr import Measure, Search, search
+from tsselect.kernels.pairs import PIECE, long_pair_correlations, pair_correlations
 from tsselect.panel.panel import Block, Panel
 from tsselect.relevance.candidates import Candidates
 from tsselect.relevance.exclusion import Exclusion
 
 _LOOKAHEAD = 32  # likely picks whose correlations are measured in one pass over data that is not at hand
 _REMOTE_LOOKAHEAD = 256
+_PRODUCTS_PER_THREAD = 2_000_000  # a product costs far less than a cell of any other kernel
 _CACHED_GRID_CELLS = 8_000_000
 _CROSS_SEGMENTS = 100  # at most; their 10,000 pairs settle an average, and the cost grows with the square
 
@@ -107,12 +110,24 @@ def without_copies_of_forced(candidates: Candidates) -> Candidates:
 
 def within_segments(candidates: Candidates, pairs: np.ndarray, mode: str) -> tuple[np.ndarray, np.ndarray]:
     """|r| of each pair of the panel's features, aggregated by `mode` and as a mean."""
-    summaries = candidates.blocks.map_blocks(partial(_summarise_block, mode=mode, min_rows=candidates.min_rows), pairs)
+    blocks, min_rows = candidates.blocks, candidates.min_rows
+    if isinstance(blocks, Panel) and len(blocks.segments) == 1 and _is_long_and_complete(candidates, pairs):
+        block = blocks.block(pairs)
+        r = long_pair_correlations(block.values, block.numeric[0], block.numeric[1], min_rows, blocks.threads)
+        return abs(r), abs(r)
+    kernel = partial(_summarise_block, mode=mode, min_rows=min_rows)
+    summaries = blocks.map_blocks(kernel, pairs, cells_per_thread=_PRODUCTS_PER_THREAD)
     total, count = reduce(np.add, (summary[:2] for summary in summaries))
     mean = total / np.where(count, count, np.nan)
     if mode == "mean":
         return mean, mean
     return aggregate(np.concatenate([summary[2:] for summary in summaries]), mode), mean
+
+
+def _is_long_and_complete(candidates: Candidates, pairs: np.ndarray) -> bool:
+    """A pair with gaps is correlated by itself, so those are better shared out among the threads."""
+    length = len(candidates.panel.target)
+    return length > PIECE and bool((candidates.scanned.layers[scan.ROWS, 0, pairs] == length).all())
 
 
 def _summarise_block(block: Block, mode: str, min_rows: int) -> np.ndarray:
@@ -121,7 +136,9 @@ def _summarise_block(block: Block, mode: str, min_rows: int) -> np.ndarray:
     sums = _absolute_sums(r)
     if mode == "mean":
         return sums
-    return np.concatenate([sums, abs(r) if mode == "median" else aggregate(abs(r), mode)[None]])
+    if mode == "median":
+        return np.concatenate([sums, abs(r)])
+    return np.concatenate([sums, aggregate(abs(r), mode)[None]])
 
 
 @compiled

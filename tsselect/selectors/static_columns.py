@@ -15,10 +15,10 @@ _ALPHA = 0.05
 
 def useless_static_columns(candidates: Candidates, uses_target: bool) -> dict[str, str]:
     """Why each goes: it repeats another, or neither the segments' levels nor their main effects vary with it."""
+    if Exclusion.STATIC not in candidates.excluded.values():
+        return {}
     blocks, has_rows = candidates.blocks, candidates.scanned.target_rows > 0
     static = [at for at, name in enumerate(blocks.features) if candidates.excluded.get(name) is Exclusion.STATIC]
-    if not static:
-        return {}
     strongest = np.argsort(-np.nan_to_num(aggregate(candidates.r**2, "mean")), kind="stable")[:_DRIVERS]
     traits = [candidates.scanned.target_mean[has_rows], *candidates.r[has_rows][:, strongest].T]
     first: dict[tuple[bool, bytes], str] = {}
