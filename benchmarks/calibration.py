@@ -31,8 +31,8 @@ def effect(x, weight, memory):
     return x[:, None], weight * x + ar(memory)
 
 
-def from_past(make):
-    y = pd.Series(ar(0.9))
+def from_past(make, memory=0.9):
+    y = pd.Series(ar(memory))
     return make(y).to_frame("x"), y
 
 
@@ -49,6 +49,12 @@ CASES = {
     "7-day mean of lag 1": lambda: from_past(lambda y: y.shift(1).rolling(7).mean()),
     "7-day mean of lag 7": lambda: from_past(lambda y: y.shift(7).rolling(7).mean()),
     "28-day mean of lag 7": lambda: from_past(lambda y: y.shift(7).rolling(28).mean()),
+    "lag 7 of a random walk": lambda: from_past(lambda y: y.shift(7), 1),
+    "useless: lag 1 of white noise": lambda: from_past(lambda y: y.shift(1), 0),
+    "useless: lag 7 of white noise": lambda: from_past(lambda y: y.shift(7), 0),
+    "useless: 28-day mean of lag 7 of white noise": lambda: from_past(lambda y: y.shift(7).rolling(28).mean(), 0),
+    "useless: lag 14 of AR(0.5)": lambda: from_past(lambda y: y.shift(14), 0.5),
+    "useless: lag 60 of AR(0.9)": lambda: from_past(lambda y: y.shift(60)),
 }
 
 

@@ -4,7 +4,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from etna.analysis import RelevanceTable, StatisticsRelevanceTable
@@ -24,12 +23,24 @@ def bars(figure, panel=0):
     return pd.Series([bar.get_width() for bar in ax.patches], [tick.get_text() for tick in ax.get_yticklabels()])
 
 
-def test_p_values_are_drawn_as_logarithms_and_coloured_by_significance():
-    data = dataset(base(segments=1))
+def marks(figure):
+    names = bars(figure).index
+    return {names[row]: line.get_label() for line in figure.axes[0].lines for row in line.get_ydata()}
+
+
+def test_bars_are_what_the_selector_ranks_by_and_marks_are_the_verdicts():
+    frame = base(segments=2).assign(trend=lambda it: it.index % 200, flat=1.0)
+    frame["target"] += 0.05 * frame.trend
+    data = dataset(frame.assign(lag=frame.groupby("segment").target.shift(30)))
     figure = ts.plot_feature_relevance(data, StatisticsRelevanceTable())
-    assert bars(figure).to_dict() == pytest.approx((-np.log10(ts.significance(data).q_value)).to_dict())
-    colours = [bar.get_facecolor() for bar in figure.axes[0].patches]
-    assert colours[0] == colours[1] != colours[2]
+    scores = ts.GaleShapleyFeatureSelectionTransform(top_k=2).fit(data).selection_.to_frame().score
+    assert bars(figure).to_dict() == pytest.approx(scores.fillna(0).to_dict())
+    assert (bars(figure).drop("flat") > 0).all()
+    assert marks(figure) == ts.significance(data).verdict.to_dict()
+    assert set(marks(figure).values()) == {"significant", "not significant", "not tested"}
+    assert len({bar.get_facecolor() for bar in figure.axes[0].patches}) == 1
+    assert [text.get_text() for text in figure.axes[0].texts] == [" constant"]
+    assert "holds up in time" in figure.legends[0].get_texts()[1].get_text()
 
 
 def test_the_stronger_of_two_underflowing_p_values_has_the_longer_bar():

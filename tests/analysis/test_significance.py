@@ -100,17 +100,42 @@ def test_each_harmonic_of_a_strong_season_is_significant():
     assert (ts.significance(waves, y).verdict == "significant").all()
 
 
-def test_a_useful_lag_is_never_called_insignificant_and_alpha_changes_no_p():
-    random, verdicts = np.random.default_rng(0), []
-    for _ in range(20):
-        y = pd.Series(autoregressive(random, 0.9, DAYS))
-        x = pd.DataFrame({f"lag{lag}": y.shift(lag) for lag in (1, 2, 7, 14)})
-        x = x.assign(mean=x.lag7.rolling(7).mean(), max=x.lag7.rolling(28).max())
-        verdicts.append(ts.significance(x, y).verdict)
-        assert len(ts.RelevanceSelector(fdr=0.05).fit(x, y).selection_.features) == 6
-    verdicts = pd.DataFrame(verdicts)
-    assert (verdicts[["lag1", "lag2"]] == "significant").all(axis=None)
-    assert set(verdicts.to_numpy().ravel()) == {"significant", "not tested"}
+def from_past(memory, segments=1):
+    def draw(random):
+        y = pd.DataFrame(autoregressive(random, memory, (segments, DAYS)).T)
+        x = {f"lag{lag}": y.shift(lag) for lag in (1, 7, 60)}
+        x |= {"mean": y.shift(1).rolling(7).mean(), "max": y.shift(7).rolling(28).max()}
+        return pd.DataFrame({name: values.unstack() for name, values in x.items()}), y.unstack()
+
+    return draw
+
+
+def test_lags_and_windows_are_found_if_they_forecast():
+    p = p_values(from_past(0.9), 100)
+    found = (p < 0.05).mean()
+    assert p.notna().all(axis=None)
+    assert found["lag1"] == found["mean"] == 1
+    assert found["lag7"] >= 0.75
+    assert found["lag60"] <= 0.075
+
+
+@pytest.mark.parametrize("segments", [1, 4])
+def test_lags_and_windows_of_white_noise_are_not(segments):
+    p = p_values(from_past(0, segments), 100)
+    assert p.notna().all(axis=None)
+    assert ((p < 0.05).mean() <= 0.075).all()
+
+
+def test_a_price_that_reacts_to_sales_and_moves_them_is_found():
+    random = np.random.default_rng(0)
+    shock, own = random.normal(size=(2, DAYS))
+    y = pd.Series(autoregressive(random, 0, DAYS) + 2 * shock)
+    x = pd.DataFrame({"price": y.shift(1) / 2 - shock + own / 4})
+    assert ts.significance(x, y).p_value.item() < 1e-6
+
+
+def test_alpha_changes_no_p():
+    x, y = from_past(0.9)(np.random.default_rng(0))
     assert ts.significance(x, y, alpha=1e-9).p_value.equals(ts.significance(x, y, alpha=0.9).p_value)
 
 

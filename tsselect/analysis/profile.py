@@ -8,10 +8,9 @@ import pandas as pd
 
 from tsselect._utils.docs import documented
 from tsselect._utils.threads import thread_map
-from tsselect.analysis.data import read_panel
+from tsselect.analysis.data import read_analysis_data, read_panel
 from tsselect.kernels.correlation import CentredRows
 from tsselect.panel.panel import Panel, in_memory
-from tsselect.panel.wide import is_dataset
 from tsselect.relevance.candidates import Candidates, screen
 from tsselect.relevance.linear import correlation_method
 from tsselect.selectors.column_faults import MAX_DOMINANCE, MAX_MISSING, Quality
@@ -53,7 +52,8 @@ def profile(
     >>> tsselect.profile(X)["type"].to_dict()
     {'noise': 'number', 'promotion': 'flag', 'weekend': 'flag'}
     """
-    panel = in_memory(read_panel(ts, y, segment_col, time_col))
+    data = read_analysis_data(ts, y, segment_col, time_col)
+    panel = in_memory(data.panel)
     candidates = screen(panel, uses_target=False)
     everything, rows = np.arange(len(panel.features)), len(panel.target)
     quality = Quality(panel, everything)
@@ -73,15 +73,12 @@ def profile(
     )
     table.loc[panel.time_features, ["type", "missing"]] = ["time", np.nan]
     table = table.join(_closest(_correlations(candidates, method)))
-    faults = quality.faults(table["missing"].to_numpy(), MAX_MISSING, MAX_DOMINANCE)
-    unknown = set(panel.features) - set(ts.regressors) if is_dataset(ts) else set()
+    found = quality.faults(table["missing"].to_numpy(), MAX_MISSING, MAX_DOMINANCE)
+    faults = {panel.features[at]: fault for at, fault in found.items()}
+    faults |= {name: reason.value for name, reason in candidates.excluded.items()}
     table["warnings"] = [
-        _warnings(
-            row,
-            candidates.excluded[row.Index].value if row.Index in candidates.excluded else faults.get(at),
-            row.Index in unknown,
-        )
-        for at, row in enumerate(table.itertuples())
+        _warnings(row, faults.get(name), name in data.not_known_in_advance)
+        for name, row in zip(panel.features, table.itertuples(), strict=True)
     ]
     return table
 
@@ -126,13 +123,17 @@ def plot_correlation(
 
 
 def _warnings(row: Any, fault: str | None, is_unknown: bool) -> str:
-    found = [
-        fault,
-        not fault and abs(row.correlation) >= CLOSE and f"close to {row.closest}",
-        not fault and row.rare_categories and "rare categories",
-        is_unknown and "not known in advance",
-    ]
-    return "; ".join(str(warning) for warning in found if warning)
+    warnings = []
+    if fault:
+        warnings.append(fault)
+    else:
+        if abs(row.correlation) >= CLOSE:
+            warnings.append(f"close to {row.closest}")
+        if row.rare_categories:
+            warnings.append("rare categories")
+    if is_unknown:
+        warnings.append("not known in advance")
+    return "; ".join(warnings)
 
 
 def _count_values(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
@@ -145,7 +146,7 @@ def _count_values(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
         block = panel.block(np.arange(first, min(first + _COLUMNS_READ_TOGETHER, len(panel.features))))
         found += thread_map(count, [block.values[row] for row in block.raw], panel.threads)
     distinct, rare = np.array(found, dtype=int).reshape(-1, 2).T
-    return distinct, rare * (panel.categories > 0)
+    return distinct, np.where(panel.categories > 0, rare, 0)
 
 
 def _correlations(candidates: Candidates, method: str) -> pd.DataFrame:

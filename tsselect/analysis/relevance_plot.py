@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from tsselect._utils.checks import check_count
-from tsselect._utils.names import require_names
+from tsselect._utils.names import as_names, require_names
 from tsselect._utils.threads import thread_count
 from tsselect.analysis.significance import significance_table
 from tsselect.kernels.aggregation import aggregation_mode
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_PANELS = 20
-_UNDERFLOW = 290  # beyond this, q-values are all as good as 0, and the table's own must keep their order
 
 
 def plot_feature_relevance(
@@ -34,10 +32,10 @@ def plot_feature_relevance(
     columns_num: int = 2,
     figsize: tuple[float, float] = (10, 5),
 ) -> "Figure":
-    """Draw each feature's relevance, best first, coloured by `significance`.
+    """Draw each feature's relevance, best first, and mark whether the relation holds up in time.
 
-    For a table of p-values, the bars are -log10 of the q-values that the colours come from. The table's own assume
-    independent rows, and only settle ties.
+    A bar is what a selector ranks by: for a table of p-values, -log10 p. Those assume independent rows, so the mark
+    beside the bar gives the verdict of `significance`, which does not.
 
     Parameters
     ----------
@@ -54,7 +52,7 @@ def plot_feature_relevance(
     top_k : int, optional
         The most bars in a panel.
     alpha : float, default 0.05
-        The false-discovery rate of the colours.
+        The false-discovery rate of the marks.
     segments : list of str, optional
         By default all; or, with a panel for each, the first 20.
     columns_num : int, default 2
@@ -80,28 +78,24 @@ def plot_feature_relevance(
     check_count(columns_num, "columns_num", least=1)
     table = resolve_table(relevance_table, relevance_params)
     features, everyone = dataset_features(ts), sorted(ts.segments)
-    named = None if segments is None else [segments] if isinstance(segments, str) else list(segments)
-    require_names(named or [], everyone, "segments")
+    named = [] if segments is None else as_names(segments)
+    require_names(named, everyone, "segments")
 
     def bars(group: list[str], mode: str) -> tuple[pd.DataFrame, str]:
         panel = from_dataset(ts, features, thread_count(), group)
         candidates = screen(panel)
         if not candidates.has_evidence.any():
-            return pd.DataFrame({"value": [], "verdict": []}), ""
+            return pd.DataFrame({"value": [], "verdict": [], "remark": []}), ""
         relevance, tested = table.measure(candidates), significance_table(panel, alpha)
         values, unit = pd.Series(relevance.aggregate(mode), index=candidates.names), relevance.unit
-        if relevance.is_log_p:  # the table's p-values assume independent rows, and would contradict the colours
-            own = values = values.sort_values(ascending=False, kind="stable")
-            values, unit = (
-                -np.log10(tested["q_value"][values.index].clip(1e-300)).fillna(0) + 0.0,
-                "-log10 q, allowing for time",
-            )
-            is_tied = values > _UNDERFLOW
-            values = values.mask(is_tied, values.max() * own / own[is_tied].min())
         values = values.sort_values(ascending=False, kind="stable")
         if normalized:
             values /= values.abs().sum() or 1
-        frame = pd.DataFrame({"value": values, "verdict": tested["verdict"][values.index]})
+        # What takes no part in a selection has no relevance, and says why.
+        remarks = {name: reason.value for name, reason in candidates.excluded.items()}
+        frame = values.reindex([*values.index, *remarks], fill_value=0).to_frame("value")
+        frame["verdict"] = tested["verdict"]
+        frame["remark"] = [remarks.get(name, "") for name in frame.index]
         return frame.iloc[:top_k], f"share of {unit}" if normalized else unit
 
     if relevance_aggregation_mode == "per-segment":
@@ -114,6 +108,5 @@ def plot_feature_relevance(
     unit = max(unit for _, unit in drawn.values())
     if not unit:
         raise ValueError("There is nothing to plot: no feature varies where the target does.")
-    return relevance_bars(
-        {title: frame for title, (frame, _) in drawn.items()}, unit, alpha, note, columns_num, figsize
-    )
+    tables = {title: frame for title, (frame, _) in drawn.items()}
+    return relevance_bars(tables, unit, alpha, note, columns_num, figsize, most=top_k)

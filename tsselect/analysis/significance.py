@@ -8,9 +8,8 @@ import pandas as pd
 
 from tsselect._utils.checks import check_number
 from tsselect._utils.docs import documented
-from tsselect.analysis.data import read_panel
+from tsselect.analysis.data import read_analysis_data
 from tsselect.panel.panel import Blocks
-from tsselect.panel.wide import is_dataset
 from tsselect.relevance.candidates import screen
 from tsselect.selectors.p_values import assess
 
@@ -25,6 +24,8 @@ def significance(
     time_col: Hashable | None = None,
 ) -> pd.DataFrame:
     """Test whether each feature, by itself, is related to the target, however both trend, shift or repeat.
+
+    A lag or a window of the target is related to it if it forecasts later blocks of time better than the mean does.
 
     Parameters
     ----------
@@ -45,9 +46,10 @@ def significance(
     >>> tsselect.significance(X, y)["verdict"].sort_index().tolist()
     ['not significant', 'significant', 'significant']
     """
-    if y is None and not is_dataset(ts):
+    data = read_analysis_data(ts, y, segment_col, time_col)
+    if not data.has_target:
         raise ValueError("significance needs a TSDataset, or long data X with its target y.")
-    return significance_table(read_panel(ts, y, segment_col, time_col), alpha)
+    return significance_table(data.panel, alpha)
 
 
 def significance_table(panel: Blocks, alpha: float) -> pd.DataFrame:
@@ -55,9 +57,7 @@ def significance_table(panel: Blocks, alpha: float) -> pd.DataFrame:
     candidates = screen(panel)
     candidates.require_evidence()
     found = assess(candidates)
-    why_not = np.where(
-        found.follows_target, "made from the target's past", "it changes too seldom or too smoothly to tell"
-    )
+    why_not = "it changes too seldom or too smoothly to tell"
     table = pd.DataFrame(
         {"p_value": found.p, "q_value": found.q, "reason": np.where(np.isnan(found.p), why_not, "")},
         index=candidates.names,

@@ -17,6 +17,8 @@ _LAG_SHARE = 0.75  # of the length; further autocovariances rest on too few pair
 _LEAST_EVENTS = 5  # innovations of any size; a single step up tells nothing
 _LEAST_CROSSINGS = 4  # of its mean, by a feature that is fixed in advance: fewer is a trend
 _OVERWHELMING = 1e6
+_UNCLIPPED = 1e150
+_CHI_SQUARE_95 = 3.84
 
 Clean = Callable[[np.ndarray], np.ndarray]
 
@@ -87,46 +89,43 @@ def _score_test_p(columns: np.ndarray, y: np.ndarray, clean: Clean) -> float:
     """The variance is that of the rows which vary most, by the fourth moment: a closed day must not lower it."""
     weights = whitening_filter(clean(y))  # a filter that imitates the pattern would add memory of its own
     u = clean(filtered(y, weights, CLIP))
-    v = np.array([clean(filtered(column, weights, 1e150))[u != 0] for column in columns])
+    v = np.array([clean(filtered(column, weights, _UNCLIPPED))[u != 0] for column in columns])
     u = u[u != 0]
-    slopes, _, rank, _ = np.linalg.lstsq(v @ v.T, v @ u, rcond=1e-10)
+    explained, rank = _explained_squares(v, u)
     if not rank:
         return np.nan
-    return float(special.chdtrc(rank, slopes @ (v @ u) / max(np.mean(u**2), np.mean(u**4) / np.mean(u**2) / 3)))
+    return float(special.chdtrc(rank, explained / max(np.mean(u**2), np.mean(u**4) / np.mean(u**2) / 3)))
 
 
 def _f_test_p(columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
     u = filtered(y, weights, CLIP)[len(weights) - 1 :]
-    v = np.array([filtered(column, weights, 1e150)[len(weights) - 1 :] for column in columns])
-    slopes, _, rank, _ = np.linalg.lstsq(v @ v.T, v @ u, rcond=1e-10)
+    v = np.array([filtered(column, weights, _UNCLIPPED)[len(weights) - 1 :] for column in columns])
+    explained, rank = _explained_squares(v, u)
     if not rank or not u.any() or len(u) <= rank + 1:
         return np.nan
-    return float(special.betainc((len(u) - rank - 1) / 2, rank / 2, np.clip(1 - slopes @ (v @ u) / (u @ u), 0, 1)))
+    return float(special.betainc((len(u) - rank - 1) / 2, rank / 2, np.clip(1 - explained / (u @ u), 0, 1)))
 
 
-def delayed_z(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """For each row of innovations `v`, how strongly it repeats earlier ones of `u`, or their size, at its best lag."""
-    size, best = fft.next_fast_len(2 * len(u), real=True), np.zeros(len(v))
+def _explained_squares(v: np.ndarray, u: np.ndarray) -> tuple[float, int]:
+    """The sum of squares of `u` that the rows of `v` explain, and their rank."""
+    slopes, _, rank, _ = np.linalg.lstsq(v @ v.T, v @ u, rcond=1e-10)
+    return float(slopes @ (v @ u)), int(rank)
+
+
+def strongest_delay(u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of innovations `v`: how strongly it repeats earlier ones of `u`, or their size, and at what lag."""
+    size = fft.next_fast_len(2 * len(u), real=True)
 
     def at_lags(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return fft.irfft(fft.rfft(x, size) * fft.rfft(y, size).conj(), size)
 
-    for x, y in ((v, u), (np.diff(abs(v)), np.diff(abs(u)))):
-        sums, squares = at_lags(x, y), at_lags(x**2, y**2)
-        usual = np.quantile(sums**2 / np.maximum(squares, 1), 0.95, axis=-1, keepdims=True) / 3.84  # 1 for noise
-        z = abs(sums) / np.sqrt(np.maximum(squares, 1) * np.maximum(usual, 1))
-        best = np.maximum(best, z[:, 1 : 3 * len(u) // 4].max(axis=1))
-    return best
+    def z_by_lag(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        sums, squares = at_lags(x, y), np.maximum(at_lags(x**2, y**2), 1)
+        usual = np.quantile(sums**2 / squares, 0.95, axis=-1, keepdims=True) / _CHI_SQUARE_95  # 1 for noise
+        return abs(sums) / np.sqrt(squares * np.maximum(usual, 1))
 
-
-def correlation_p(x: np.ndarray, y: np.ndarray) -> float:
-    """Of plain r, on as many independent rows as the two series' autocorrelations leave (Bartlett)."""
-    x, y, n = x - x.mean(), y - y.mean(), len(x)
-    if not (x.any() and y.any()):
-        return np.nan
-    memory = [fft.irfft(abs(fft.rfft(series, 2 * n)) ** 2)[1 : n // 8 + 1] / (series @ series) for series in (x, y)]
-    rows, r = n / max(1, 1 + 2 * memory[0] @ memory[1]), (x @ y) / np.sqrt((x @ x) * (y @ y))
-    return float(special.betainc(max(rows - 2, 1) / 2, 0.5, max(0.0, 1 - r**2)))
+    z = np.maximum(z_by_lag(v, u), z_by_lag(np.diff(abs(v)), np.diff(abs(u))))[:, 1 : int(_LAG_SHARE * len(u))]
+    return z.max(axis=1), 1 + z.argmax(axis=1)
 
 
 def combine_p(p: np.ndarray) -> np.ndarray:

@@ -127,7 +127,13 @@ def incomplete_rows(frame: pd.DataFrame) -> pd.DataFrame:
 def missing_cells(frame: pd.DataFrame, features: Sequence[str], rows: slice = slice(None)) -> np.ndarray:
     """Features x sorted segments x time."""
     positions = _locate(frame, features, pd.Index(sorted(_names(frame, "segment"))))
-    return np.array([[pd.isna(array[rows]) for array in row] for row in _column_arrays(frame, positions)])
+    return np.array([_are_missing([array[rows] for array in row]) for row in _column_arrays(frame, positions)])
+
+
+def _are_missing(arrays: list[Any]) -> np.ndarray:
+    if all(map(is_plain, {array.dtype for array in arrays})):
+        return np.isnan(arrays)
+    return np.array([pd.isna(array) for array in arrays])
 
 
 def future_steps(ts: Any) -> int:

@@ -55,10 +55,10 @@ def set_ticks(ax: Axes, axis: str, names: Sequence[object], most: int = MOST_TIC
         ax.set_yticks(positions, labels, parse_math=False, fontsize=9)
 
 
-def add_legend(figure: Figure, handles: Sequence[Any], names: Iterable[object]) -> None:
+def add_legend(figure: Figure, handles: Sequence[Any], names: Iterable[object], columns: int = 4) -> None:
     # Matplotlib hides a label that starts with "_", so the texts are set afterwards.
     legend = figure.legend(
-        handles, ["label"] * len(handles), loc="outside lower center", ncols=min(len(handles), 4), frameon=False
+        handles, ["label"] * len(handles), loc="outside lower center", ncols=min(len(handles), columns), frameon=False
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=label(name), parse_math=False)

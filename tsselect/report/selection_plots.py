@@ -1,14 +1,18 @@
 """Plots of features: their relevance, and how a method chose among them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import NullLocator
+from matplotlib.transforms import offset_copy
 
 from tsselect.report.canvas import (
     BLUE,
@@ -25,7 +29,12 @@ from tsselect.report.canvas import (
 
 MOST_BARS = 150
 MOST_SHOWN = 40
-_VERDICT_COLOURS = {"significant": BLUE, "not significant": GREY, "not tested": ORANGE}
+_MOST_BARS_IN_ALL_PANELS = 600
+_VERDICT_MARKS: dict[str, dict[str, Any]] = {
+    "significant": {"marker": "o", "color": INK},
+    "not significant": {"marker": "o", "color": INK, "markerfacecolor": "white"},
+    "not tested": {"marker": "x", "color": ORANGE},
+}
 
 
 def _cut_note(shown: int, total: int) -> str:
@@ -33,24 +42,52 @@ def _cut_note(shown: int, total: int) -> str:
 
 
 def relevance_bars(
-    tables: dict[str, pd.DataFrame], unit: str, alpha: float, note: str, columns: int, size: tuple[float, float]
+    tables: dict[str, pd.DataFrame],
+    unit: str,
+    alpha: float,
+    note: str,
+    columns: int,
+    size: tuple[float, float],
+    most: int | None = None,
 ) -> Figure:
-    """A panel per table of `value` and `verdict`."""
-    most = MOST_BARS if len(tables) == 1 else MOST_SHOWN
+    """A panel per table of `value`, `verdict` and `remark`. By default, `most` bars are as many as stay legible."""
+    most = most or int(np.clip(_MOST_BARS_IN_ALL_PANELS // len(tables), MOST_SHOWN, MOST_BARS))
     longest = min(most, max(map(len, tables.values())))
     figure, axes = panels(len(tables), columns, (size[0], max(size[1], bars_height(longest))))
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         shown = table.iloc[:most]
-        draw_bars(ax, list(shown.index), shown["value"], [_VERDICT_COLOURS[name] for name in shown["verdict"]])
-        for row in np.flatnonzero((shown["verdict"] == "not tested") & (shown["value"] == 0)):
-            ax.text(0, row, " not tested", color=ORANGE, fontsize=8, va="center")
+        draw_bars(ax, list(shown.index), shown["value"], BLUE)
+        _mark_verdicts(ax, shown["verdict"])
+        for row, remark in enumerate(shown["remark"]):
+            if remark:
+                ax.text(0, row, f" {remark}", color=INK, fontsize=8, va="center", style="italic")
         set_title(ax, title + _cut_note(len(shown), len(table)))
         ax.set_xlabel(unit)
+        ax.tick_params(axis="x", labeltop=len(shown) > MOST_SHOWN)  # a tall panel's best bars are far from its foot
     if note:
         figure.suptitle(note)
-    names = [f"significant (q ≤ {alpha:g})", "not significant", "not tested"]
-    add_legend(figure, [Patch(color=colour) for colour in _VERDICT_COLOURS.values()], names)
+    legend = {
+        "bar: relevance, as selectors rank it": Patch(color=BLUE),
+        f"holds up in time (significant, q ≤ {alpha:g})": _verdict_mark("significant"),
+        "may be chance (not significant)": _verdict_mark("not significant"),
+        "not tested": _verdict_mark("not tested"),
+    }
+    add_legend(figure, list(legend.values()), legend, columns=2)
     return figure
+
+
+def _verdict_mark(verdict: str, x: Any = (), y: Any = (), **options: Any) -> Line2D:
+    return Line2D(x, y, linestyle="none", markersize=5, label=verdict, **_VERDICT_MARKS[verdict], **options)
+
+
+def _mark_verdicts(ax: Axes, verdicts: pd.Series) -> None:
+    """In a column of their own, between the names and the bars."""
+    ax.tick_params(axis="y", length=0, pad=20)
+    beside_axis = offset_copy(ax.get_yaxis_transform(), ax.get_figure(), x=-10, units="points")
+    for verdict in _VERDICT_MARKS:
+        rows = np.flatnonzero(verdicts == verdict)
+        mark = _verdict_mark(verdict, np.zeros(len(rows)), rows, transform=beside_axis, clip_on=False, in_layout=False)
+        ax.add_artist(mark)
 
 
 def scores(table: pd.DataFrame, unit: str, method: str) -> Figure:

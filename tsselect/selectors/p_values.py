@@ -9,114 +9,160 @@ import numpy as np
 from tsselect.kernels import dependence
 from tsselect.kernels.aggregation import aggregate
 from tsselect.kernels.autoregression import MIN_ROWS, innovations
-from tsselect.panel.panel import Block
+from tsselect.kernels.out_of_time import forecast_p
+from tsselect.panel.panel import Block, Blocks
 from tsselect.relevance.candidates import Candidates
 from tsselect.selectors.calendar_patterns import calendar_labels, find_patterns, is_pattern, without_patterns
 
 _MOST_SEGMENTS = 1_000  # more add next to no power
 _FEW_SEGMENTS = 10  # for the tests that fit something to each feature
 _DELAYED_Z = 4.5
-_DECISIVE = 0.005
+# Of the error rate, for a feature that follows the target. Its innovations are not independent of the target's, so
+# they count only when overwhelming, as those of a price that reacts to sales and also moves them may be.
+_INNOVATIONS_SHARE = 0.01
+_PERIODS_TRIED = 11
+# The rows of `_innovations_block`'s result: two sums over segments, the terms at each time, then a row per segment.
+_VARIANCE, _SQUARES, _FIRST_TERM = range(3)
+# The layers of `_one_by_one_block`'s result.
+_FIXED_P, _DELAYED, _FORECAST_P = range(3)
 
 
 @dataclass
 class Significance:
-    """Per candidate. p and q are NaN for a feature that was not tested."""
+    """Per candidate; NaN for a feature that was not tested."""
 
     p: np.ndarray
     q: np.ndarray
-    follows_target: np.ndarray  # it is made from the target's past
 
 
 def assess(candidates: Candidates) -> Significance:
     from scipy.stats import false_discovery_control
 
-    blocks, features, few = candidates.blocks.unweighted(), candidates.features, candidates.spread(_FEW_SEGMENTS)
-    n_times, is_number = blocks.n_times, ~(candidates.labels > 2).any(axis=0)
-    p = np.full(len(features), np.nan)
+    blocks, features = candidates.blocks.unweighted(), candidates.features
+    is_number = ~(candidates.labels > 2).any(axis=0)
+    p, q = np.full((2, len(features)), np.nan)
     if not len(features):
-        return Significance(p, p, is_number)
+        return Significance(p, q)
     if is_number.any():
-        kernel = partial(_innovations_block, chosen=candidates.spread(_MOST_SEGMENTS), n_times=n_times)
-        results = [result for result in blocks.map_blocks(kernel, features[is_number]) if len(result)]
-        # Two views: some segment shows an effect; or all together show a weak one of the same sign.
-        p[is_number] = dependence.combine_p(np.concatenate([result[n_times + 2 :] for result in results]))
-        if np.count_nonzero(candidates.segment_rows) > 1:
-            sums = reduce(np.add, (result[: n_times + 2] for result in results))
-            terms, variance, squares = sums[2:].T, sums[0], sums[1]
-            together = dependence.sum_p(terms, (terms**2).sum(axis=1) * variance / np.where(squares > 0, squares, 1))
-            p[is_number] = dependence.combine_p(np.stack([p[is_number], together]))
-    fixed, delayed, plain = blocks.by_segment(partial(_one_by_one_block, chosen=few, n_times=n_times), features)
-    p = np.where(np.isnan(p), dependence.combine_p(fixed), p)
+        p[is_number] = _innovations_p(blocks, features[is_number], candidates.spread(_MOST_SEGMENTS))
+    kernel = partial(_one_by_one_block, chosen=candidates.spread(_FEW_SEGMENTS), n_times=blocks.n_times)
+    layers = blocks.by_segment(kernel, features)
+    p = np.where(np.isnan(p), dependence.combine_p(layers[_FIXED_P]), p)
     # Innovations leave out the target's memory, which is all that a lag has. But a feature that is made from the
-    # target is no independent series, so its plain correlation cannot be spurious; only its absence proves little.
-    follows = is_number & (aggregate(delayed, "mean") > _DELAYED_Z)
-    p[follows] = np.minimum(2 * np.fmin(p, dependence.combine_p(plain))[follows], 1)
-    q, is_withheld = np.full(len(p), np.nan), follows & ~(p < _DECISIVE)
-    if (is_tested := ~np.isnan(p)).any():
+    # target is no independent series, so if it forecasts well, that cannot be spurious.
+    follows_target = is_number & (aggregate(layers[_DELAYED], "mean") > _DELAYED_Z)
+    by_forecasts = dependence.combine_p(layers[_FORECAST_P]) / (1 - _INNOVATIONS_SHARE)
+    p = np.where(follows_target, np.minimum(np.fmin(by_forecasts, p / _INNOVATIONS_SHARE), 1), p)
+    is_tested = ~np.isnan(p)
+    if is_tested.any():
         q[is_tested] = false_discovery_control(np.clip(p[is_tested], 0, 1))
-    return Significance(np.where(is_withheld, np.nan, p), np.where(is_withheld, np.nan, q), follows)
+    return Significance(p, q)
 
 
-def _series(block: Block, chosen: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
-    """Each chosen segment's number, and its rows that have a target: their places, the features and the target."""
-    for segment in np.flatnonzero(chosen[block.segments]):
-        start, stop = block.offsets[segment : segment + 2]
-        rows = start + np.flatnonzero(np.isfinite(block.target[start:stop]))
-        if len(rows) >= MIN_ROWS:
-            yield segment, rows, block.values[:, start:stop][block.raw][:, rows - start], block.target[rows]
+def _innovations_p(blocks: Blocks, features: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Two views: some segment shows an effect; or all together show a weak one of the same sign."""
+    kernel = partial(_innovations_block, chosen=chosen, n_times=blocks.n_times)
+    results = [result for result in blocks.map_blocks(kernel, features) if len(result)]
+    first_segment = _FIRST_TERM + blocks.n_times
+    in_some = dependence.combine_p(np.concatenate([result[first_segment:] for result in results]))
+    if np.count_nonzero(chosen) < 2:
+        return in_some
+    sums = reduce(np.add, (result[:first_segment] for result in results))
+    terms, squares = sums[_FIRST_TERM:].T, sums[_SQUARES]
+    together = dependence.sum_p(terms, (terms**2).sum(axis=1) * sums[_VARIANCE] / np.where(squares > 0, squares, 1))
+    return dependence.combine_p(np.stack([in_some, together]))
+
+
+@dataclass
+class _Segment:
+    """The rows of one segment that have a target."""
+
+    number: int  # in its block
+    times: np.ndarray
+    x: np.ndarray  # features x rows
+    y: np.ndarray
+    calendar: np.ndarray  # cycles x rows
+    patterns: list[np.ndarray]  # the cycles that the target shows
+    x_innovations: np.ndarray
+    y_innovations: np.ndarray  # without those patterns
+
+
+def _segments(block: Block, chosen: np.ndarray, n_times: int) -> Iterator[_Segment]:
+    numbers = np.flatnonzero(chosen[block.segments])
+    if not len(numbers):
+        return
+    whole_calendar = calendar_labels(block.panel.timestamps, n_times)
+    for number in numbers:
+        span = slice(*block.offsets[number : number + 2])
+        has_target = np.isfinite(block.target[span])
+        if np.count_nonzero(has_target) < MIN_ROWS:
+            continue
+        x, y = block.values[block.raw, span][:, has_target], block.target[span][has_target]
+        times = block.times[span][has_target]
+        calendar = whole_calendar[:, times]
+        y_innovations = innovations(y)
+        patterns = find_patterns(y, y_innovations, calendar)
+        x_innovations = np.array([innovations(row) for row in x])
+        yield _Segment(
+            number, times, x, y, calendar, patterns, x_innovations, without_patterns(y_innovations, patterns)
+        )
 
 
 def _innovations_block(block: Block, chosen: np.ndarray, n_times: int) -> np.ndarray:
-    """Rows: the terms' variance, and their squares; the terms at each time; then each segment's p-value."""
     if not chosen[block.segments].any():
         return np.empty((0, len(block.raw)))
-    calendar = calendar_labels(block.panel.timestamps, n_times)
-    sums, p = np.zeros((n_times + 2, len(block.raw))), np.full((len(block.segments), len(block.raw)), np.nan)
-    for segment, rows, x, y in _series(block, chosen):
-        u = innovations(y)
-        patterns = find_patterns(y, u, calendar[:, block.times[rows]])
-        u, v = without_patterns(u, patterns), np.array([without_patterns(innovations(row), patterns) for row in x])
-        v[~dependence.has_enough_events(v) | np.array([_is_fixed(row, patterns) for row in x])] = 0
+    sums = np.zeros((_FIRST_TERM + n_times, len(block.raw)))
+    p = np.full((len(block.segments), len(block.raw)), np.nan)
+    for segment in _segments(block, chosen, n_times):
+        u = segment.y_innovations
+        v = np.array([without_patterns(row, segment.patterns) for row in segment.x_innovations])
+        is_fixed = np.array([_is_fixed(row, segment.patterns) for row in segment.x])
+        v[is_fixed | ~dependence.has_enough_events(v)] = 0
         terms, variance = u * v, dependence.product_variance(u, v)
-        p[segment] = dependence.sum_p(terms, variance)
-        sums[:2] += variance, (terms**2).sum(axis=1)
-        sums[2 + block.times[rows]] += terms.T
+        p[segment.number] = dependence.sum_p(terms, variance)
+        sums[_VARIANCE] += variance
+        sums[_SQUARES] += (terms**2).sum(axis=1)
+        sums[_FIRST_TERM + segment.times] += terms.T
     return np.concatenate([sums, p])
+
+
+def _one_by_one_block(block: Block, chosen: np.ndarray, n_times: int) -> np.ndarray:
+    """Layers: the p-value of a feature without innovations; how far it follows the target; that of its forecasts."""
+    out = np.full((3, len(block.segments), len(block.raw)), np.nan)
+    for segment in _segments(block, chosen, n_times):
+        layers = out[:, segment.number]
+        layers[_DELAYED], delays = dependence.strongest_delay(segment.y_innovations, segment.x_innovations)
+        is_continuous = len(np.unique(segment.y)) > 0.9 * len(segment.y)
+        for at, row in enumerate(segment.x):
+            is_present = np.isfinite(row)
+            x, y = row[is_present], segment.y[is_present]
+            if block.categories[at]:
+                patterns = [labels[is_present] for labels in segment.patterns]
+                clean = partial(without_patterns, patterns=patterns, may_grow=False)
+                is_fixed = _is_fixed(row, list(segment.calendar))
+                layers[_FIXED_P, at] = dependence.labels_p(x, y, None if is_fixed else clean)
+            elif len(x) < MIN_ROWS:
+                continue
+            elif not segment.x_innovations[at].any() or _is_fixed(row, segment.patterns):
+                layers[_FIXED_P, at] = dependence.wave_p(x, y)
+            else:
+                layers[_FORECAST_P, at] = forecast_p(x, y, delays[at])
+                if is_continuous and _takes_values_of(x, segment.y):
+                    layers[_DELAYED, at] = np.inf
+    return out
+
+
+def _takes_values_of(x: np.ndarray, y: np.ndarray) -> bool:
+    """A rolling extreme moves too seldom to be traced, but it takes the target's very values."""
+    distinct = np.unique(x)
+    return len(distinct) > 4 and bool(np.isin(distinct, y).mean() > 0.8)
 
 
 def _is_fixed(x: np.ndarray, patterns: list[np.ndarray]) -> bool:
     """Whether it repeats exactly, as a calendar's features do, though too slowly for a filter to notice."""
     changes = np.flatnonzero(np.diff(x))
-    period = (
-        next((lag for lag in changes[1:12] - changes[0] if np.array_equal(x[lag:], x[:-lag])), None)
-        if len(changes)
-        else None
-    )
-    return (period is not None and 2 * period <= len(x)) or is_pattern(x, patterns)
-
-
-def _one_by_one_block(block: Block, chosen: np.ndarray, n_times: int) -> np.ndarray:
-    """Layers: the p-value of a feature without innovations; how far it follows the target; the p-value of plain r."""
-    out = np.full((3, len(block.segments), len(block.raw)), np.nan)
-    for segment, rows, x, y in _series(block, chosen):
-        u, v = innovations(y), np.array([innovations(row) for row in x])
-        calendar = calendar_labels(block.panel.timestamps, n_times)[:, block.times[rows]]
-        patterns = find_patterns(y, u, calendar)
-        out[1, segment] = dependence.delayed_z(without_patterns(u, patterns), v)
-        for at, row in enumerate(x):
-            own, target = row[np.isfinite(row)], y[np.isfinite(row)]
-            if block.categories[at]:
-                shared = [labels[np.isfinite(row)] for labels in patterns]
-                clean = partial(without_patterns, patterns=shared, may_grow=False)
-                is_fixed = _is_fixed(row, list(calendar))
-                out[0, segment, at] = dependence.labels_p(own, target, None if is_fixed else clean)
-            elif len(own) >= MIN_ROWS and (not v[at].any() or _is_fixed(row, patterns)):
-                out[0, segment, at] = dependence.wave_p(own, target)
-            elif len(own) >= MIN_ROWS:
-                out[2, segment, at] = dependence.correlation_p(own, target)
-                # A rolling extreme moves too seldom to be traced, but it takes the target's very values.
-                distinct = np.unique(own)
-                if len(distinct) > 4 and len(np.unique(y)) > 0.9 * len(y) and np.isin(distinct, y).mean() > 0.8:
-                    out[1, segment, at] = np.inf
-    return out
+    for change in changes[1 : 1 + _PERIODS_TRIED]:
+        period = change - changes[0]
+        if 2 * period <= len(x) and np.array_equal(x[period:], x[:-period]):
+            return True
+    return is_pattern(x, patterns)

@@ -36,8 +36,11 @@ def warn_of_lost_rows(ts: TSDataset, names: Sequence[str]) -> None:
         return
     missing = missing_cells(dataset_frame(ts), [TARGET, *names])
     has_target, is_lost = ~missing[0], missing[1:] & ~missing[0]
-    has_begun = np.logical_or.accumulate(~missing[1:], axis=2)
-    inner, whole = (cells.sum(axis=(1, 2)) / max(1, has_target.sum()) for cells in (is_lost & has_begun, is_lost))
+    first_value = missing[1:].argmin(axis=2)[:, :, None]
+    has_begun = (np.arange(missing.shape[2]) >= first_value) & ~missing[1:].all(axis=2, keepdims=True)
+    rows = max(1, np.count_nonzero(has_target))
+    whole = np.array([np.count_nonzero(cells) for cells in is_lost]) / rows
+    inner = np.array([np.count_nonzero(cells) for cells in is_lost & has_begun]) / rows
     is_cause = (inner >= _NOTABLE_SHARE) | (whole > _USUAL_START)
     if is_cause.any():
         warn(
@@ -59,7 +62,7 @@ def warn_of_gaps_ahead(ts: TSDataset, names: Sequence[str], steps: int) -> None:
         )
     if len(blanks := np.argwhere(missing & ~runs_out[:, None, None])):
         feature, segment, step = blanks[0]
-        others = f", and so are {len(blanks) - 1} other cells" * (len(blanks) > 1)
+        others = f", and so are {len(blanks) - 1} other cells" if len(blanks) > 1 else ""
         warn(
             f"In the forecast horizon, {names[feature]!r} is blank at {ts.timestamps[step - steps]} in segment "
             f"{sorted(ts.segments)[segment]!r}{others}. The model gets no value there."
