@@ -17,7 +17,7 @@ def p_values(draw, draws, **keys):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("segments", [1, 4])
+@pytest.mark.parametrize("segments", [1, pytest.param(4, marks=pytest.mark.slow)])
 def test_unrelated_series_are_rarely_significant(shape, segments):
     def draw(random):
         y, *x = np.array([[SHAPES[shape](random, DAYS) for _ in range(segments)] for _ in range(13)]).reshape(13, -1)
@@ -42,6 +42,7 @@ def test_a_shared_calendar_is_no_relation_but_its_flag_is(shape):
     assert (p < 0.05).mean(axis=None) <= 0.075
 
 
+@pytest.mark.slow
 def test_a_shared_shock_is_not_counted_ten_times():
     def draw(random):
         (shock, *features), own = autoregressive(random, 0.9, (11, DAYS)), random.normal(size=(10, DAYS))
@@ -105,7 +106,8 @@ def from_past(memory, segments=1):
         y = pd.DataFrame(autoregressive(random, memory, (segments, DAYS)).T)
         x = {f"lag{lag}": y.shift(lag) for lag in (1, 7, 60)}
         x |= {"mean": y.shift(1).rolling(7).mean(), "max": y.shift(7).rolling(28).max()}
-        return pd.DataFrame({name: values.unstack() for name, values in x.items()}), y.unstack()
+        index = pd.MultiIndex.from_product([range(segments), TIME])
+        return pd.DataFrame({name: np.ravel(values.T) for name, values in x.items()}, index), np.ravel(y.T)
 
     return draw
 
@@ -119,7 +121,7 @@ def test_lags_and_windows_are_found_if_they_forecast():
     assert found["lag60"] <= 0.075
 
 
-@pytest.mark.parametrize("segments", [1, 4])
+@pytest.mark.parametrize("segments", [1, pytest.param(4, marks=pytest.mark.slow)])
 def test_lags_and_windows_of_white_noise_are_not(segments):
     p = p_values(from_past(0, segments), 100)
     assert p.notna().all(axis=None)
@@ -142,6 +144,7 @@ def test_alpha_changes_no_p():
 @pytest.mark.parametrize(
     "draw", [lambda random: autoregressive(random, 0.9, (31, DAYS)), lambda random: random.poisson(1, (31, DAYS))]
 )
+@pytest.mark.slow
 def test_the_false_discovery_rate_holds(draw):
     random, shares = np.random.default_rng(0), []
     for _ in range(120):

@@ -105,3 +105,8 @@ def test_the_share_is_r_squared_with_the_level_over_all_rows():
     level = frame.groupby("segment").target.transform("mean")
     expected = dict.fromkeys(candidates.names, 0) | {name: frame[name].corr(level) ** 2 for name in ("lag", "mean")}
     assert dict(zip(candidates.names, level_shares(candidates), strict=True)) == pytest.approx(expected)
+
+
+def test_a_dask_frame_keeps_the_level():
+    frame = pytest.importorskip("dask.dataframe").from_pandas(stores(), npartitions=2)
+    assert picks(ts.MRMRSelector(2), frame) == ["s1", "lag"]

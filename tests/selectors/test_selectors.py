@@ -162,6 +162,7 @@ def test_quality_drops_faults_but_not_a_rare_holiday():
     assert names_of(ts.QualitySelector(min_variance=3), x, None) == names_of(sk.VarianceThreshold(3), x, None)
 
 
+@pytest.mark.slow
 def test_shadows_stop_unrelated_slow_features_but_not_a_season():
     kept = []
     for seed in range(8):

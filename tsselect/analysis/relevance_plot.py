@@ -77,7 +77,8 @@ def plot_feature_relevance(
     check_count(top_k, "top_k", least=1, optional=True)
     check_count(columns_num, "columns_num", least=1)
     table = resolve_table(relevance_table, relevance_params)
-    features, everyone = dataset_features(ts), sorted(ts.segments)
+    features = dataset_features(ts)
+    everyone = sorted(ts.segments)
     named = [] if segments is None else as_names(segments)
     require_names(named, everyone, "segments")
 
@@ -86,8 +87,10 @@ def plot_feature_relevance(
         candidates = screen(panel)
         if not candidates.has_evidence.any():
             return pd.DataFrame({"value": [], "verdict": [], "remark": []}), ""
-        relevance, tested = table.measure(candidates), significance_table(panel, alpha)
-        values, unit = pd.Series(relevance.aggregate(mode), index=candidates.names), relevance.unit
+        relevance = table.measure(candidates)
+        tested = significance_table(panel, alpha)
+        values = pd.Series(relevance.aggregate(mode), index=candidates.names)
+        unit = relevance.unit
         values = values.sort_values(ascending=False, kind="stable")
         if normalized:
             values /= values.abs().sum() or 1
@@ -104,7 +107,8 @@ def plot_feature_relevance(
         note = "" if named or len(shown) == len(everyone) else f"The first {len(shown)} of {len(everyone)} segments"
     else:
         mode = aggregation_mode(relevance_aggregation_mode, "relevance_aggregation_mode")
-        drawn, note = {"Feature relevance": bars(named or everyone, mode)}, ""
+        drawn = {"Feature relevance": bars(named or everyone, mode)}
+        note = ""
     unit = max(unit for _, unit in drawn.values())
     if not unit:
         raise ValueError("There is nothing to plot: no feature varies where the target does.")

@@ -30,7 +30,9 @@ def burg(series: np.ndarray, highest: int) -> np.ndarray:
 
     Unlike Yule and Walker's, they stay accurate beside a unit root, where trends and strong seasons put them.
     """
-    n, forward, backward = len(series), series.copy(), series.copy()
+    n = len(series)
+    forward = series.copy()
+    backward = series.copy()
     current, best = np.zeros(highest), np.zeros(0)
     share, best_cost = 1.0, 0.0
     for order in range(highest):
@@ -46,18 +48,21 @@ def burg(series: np.ndarray, highest: int) -> np.ndarray:
         share *= max(1 - reflection**2, 1e-30)
         cost = n * np.log(share) + 2 * (order + 1)
         if cost < best_cost:
-            best, best_cost = current[: order + 1].copy(), cost
+            best = current[: order + 1].copy()
+            best_cost = cost
     return best
 
 
 @compiled
 def whitening_filter(series: np.ndarray) -> np.ndarray:
     """The weights on a value and those before it that leave its innovation. It differences while that calms it."""
-    weights, rest = np.ones(1), centred(series)
+    weights = np.ones(1)
+    rest = centred(series)
     for _ in range(2):
         changes = centred(rest[1:] - rest[:-1])
         if _dot(changes, changes) < 0.5 * _dot(rest, rest):
-            weights, rest = np.convolve(weights, np.array([1.0, -1.0])), changes
+            weights = np.convolve(weights, np.array([1.0, -1.0]))
+            rest = changes
     highest = min(int(10 * np.log10(len(rest))), len(rest) // 8)
     return np.convolve(weights, np.append(1.0, -burg(rest, highest)))
 
@@ -65,7 +70,8 @@ def whitening_filter(series: np.ndarray) -> np.ndarray:
 @compiled(fastmath=REORDER)
 def filtered(series: np.ndarray, weights: np.ndarray, clip: float) -> np.ndarray:
     """Standardised and clipped, with 0 where the filter does not reach; all 0 if it leaves only rounding."""
-    order, series = len(weights) - 1, centred(series)
+    order = len(weights) - 1
+    series = centred(series)
     out = np.zeros(len(series))
     own = out[order:]
     for lag in range(order + 1):
@@ -87,12 +93,14 @@ def filtered(series: np.ndarray, weights: np.ndarray, clip: float) -> np.ndarray
 @compiled
 def innovations(series: np.ndarray) -> np.ndarray:
     """Of the values that are present, each in its place; 0 elsewhere."""
-    out, present = np.zeros(len(series)), np.flatnonzero(np.isfinite(series))
+    out = np.zeros(len(series))
+    present = np.flatnonzero(np.isfinite(series))
     if len(present) >= MIN_ROWS:
         values = series[present]
         found = filtered(values, whitening_filter(values), CLIP)
         # What the filter leaves of a curve is a slow drift, which would add up over segments.
-        sums, reach = np.append(0.0, np.cumsum(found)), max(5, int(np.sqrt(len(found))))
+        sums = np.append(0.0, np.cumsum(found))
+        reach = max(5, int(np.sqrt(len(found))))
         for i in np.flatnonzero(found):
             start, stop = max(0, i - reach), min(len(found), i + reach + 1)
             out[present[i]] = found[i] - (sums[stop] - sums[start]) / (stop - start)

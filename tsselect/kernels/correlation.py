@@ -90,7 +90,8 @@ class CentredRows:
         numbers: dict[bytes, int] = {}
         self.pattern = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in np.packbits(present, 1)])
         self.masks = present[np.unique(self.pattern, return_index=True)[1]].astype(float)
-        self.centred, self.squares = centred, centred**2
+        self.centred = centred
+        self.squares = centred**2
 
     def _sum_and_spread(self, other: "CentredRows", rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         total, squares = ((part @ other.masks.T)[:, other.pattern] for part in (self.centred, self.squares))

@@ -29,7 +29,8 @@ def product_variance(u: np.ndarray, v: np.ndarray) -> np.ndarray:
     It is the larger of two: Bartlett's, from the autocovariances, which allows for any season or memory that is left;
     and that of independent values, which holds for sparse series that never happen to meet.
     """
-    n, size = len(u), fft.next_fast_len(2 * len(u), real=True)
+    n = len(u)
+    size = fft.next_fast_len(2 * len(u), real=True)
     lags = np.arange(int(_LAG_SHARE * n))
     own, others = (fft.irfft(abs(fft.rfft(series, size)) ** 2, size)[..., lags] for series in (u, v))
     shared = np.maximum(np.count_nonzero(u), np.count_nonzero(v, axis=-1)).clip(1)
@@ -38,8 +39,10 @@ def product_variance(u: np.ndarray, v: np.ndarray) -> np.ndarray:
 
 def sum_p(terms: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """For each row of `terms`, that they average zero. Their own size, singly and in runs, may raise the `variance`."""
-    n, total = terms.shape[-1], terms.sum(axis=-1)
-    width, is_active = max(2, round(np.sqrt(n) / 2)), terms != 0
+    n = terms.shape[-1]
+    total = terms.sum(axis=-1)
+    width = max(2, round(np.sqrt(n) / 2))
+    is_active = terms != 0
     centred = terms - is_active * (total / is_active.sum(axis=-1).clip(1))[..., None]
     running = np.cumsum(np.pad(centred, ((0, 0), (width, width))), axis=-1)
     in_runs = ((running[:, width:] - running[:, :-width]) ** 2).sum(axis=-1) / width
@@ -120,7 +123,8 @@ def strongest_delay(u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarra
         return fft.irfft(fft.rfft(x, size) * fft.rfft(y, size).conj(), size)
 
     def z_by_lag(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        sums, squares = at_lags(x, y), np.maximum(at_lags(x**2, y**2), 1)
+        sums = at_lags(x, y)
+        squares = np.maximum(at_lags(x**2, y**2), 1)
         usual = np.quantile(sums**2 / squares, 0.95, axis=-1, keepdims=True) / _CHI_SQUARE_95  # 1 for noise
         return abs(sums) / np.sqrt(squares * np.maximum(usual, 1))
 

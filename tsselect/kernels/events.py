@@ -11,7 +11,8 @@ _SPIKE = 3.0  # deviations at which the target is clipped, so that one spike mak
 
 def deviations(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """How far each value lies from its segment's mean, in standard deviations; 0 where it is missing."""
-    is_present, lengths = np.isfinite(values), np.diff(offsets)
+    is_present = np.isfinite(values)
+    lengths = np.diff(offsets)
     counts = np.maximum(np.add.reduceat(is_present, offsets[:-1], dtype=np.int64), 1)
 
     def segment_means(terms: np.ndarray) -> np.ndarray:

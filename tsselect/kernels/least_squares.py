@@ -25,7 +25,8 @@ def fold_grams(
     def moments(chosen: np.ndarray) -> np.ndarray:
         part = np.empty((x.shape[1] + 2, np.count_nonzero(chosen)))
         x.T.compress(chosen, axis=1, out=part[:-2])
-        part[-2], part[-1] = y[chosen], 1
+        part[-2] = y[chosen]
+        part[-1] = 1
         if weights is not None:
             part *= np.sqrt(weights[chosen])
         return part @ part.T
@@ -33,13 +34,20 @@ def fold_grams(
     def centred(sums: np.ndarray, mean: np.ndarray) -> np.ndarray:
         return _eliminate(sums.copy(), -1, mean)[:-1, :-1]
 
-    grams, nothing = [], np.zeros(len(y), dtype=bool)
-    summed, sums = nothing, moments(nothing)
+    grams = []
+    nothing = np.zeros(len(y), dtype=bool)
+    summed = nothing
+    sums = moments(nothing)
     for train, test in [*splits, (~nothing, nothing)]:
-        before = moments(train) if (summed & ~train).any() else sums + moments(train & ~summed)
-        block, mean = moments(test) if test.any() else before, before[-1] / before[-1, -1]
+        extends_summed = not (summed & ~train).any()
+        before = sums + moments(train & ~summed) if extends_summed else moments(train)
+        block = moments(test) if test.any() else before
+        mean = before[-1] / before[-1, -1]
         grams.append(Grams(centred(before, mean), centred(block, mean) / block[-1, -1], max(1, round(before[-1, -1]))))
-        summed, sums = (train, before) if (train & test).any() else (train | test, before + block)
+        if (train & test).any():
+            summed, sums = train, before
+        else:
+            summed, sums = train | test, before + block
     return grams
 
 
@@ -67,7 +75,8 @@ class Adding:
     """Validation error as features join a linear model, all columns kept orthogonal to those that have."""
 
     def __init__(self, grams: Grams):
-        self.train, self.test = _ridged(grams), grams.test.copy()
+        self.train = _ridged(grams)
+        self.test = grams.test.copy()
 
     def error(self) -> float:
         return float(self.test[-1, -1])
@@ -119,7 +128,8 @@ def drop_inflated(correlation: np.ndarray, max_vif: float) -> tuple[dict[int, fl
     inverse[np.ix_(kept, kept)] = np.linalg.inv(correlation[np.ix_(kept, kept)])
     while kept.sum() > 1 and (largest := inverse.diagonal().max()) > max_vif:
         worst = int(np.flatnonzero(inverse.diagonal() >= largest * (1 - 1e-9))[-1])
-        dropped[worst], kept[worst] = float(largest), False
+        dropped[worst] = float(largest)
+        kept[worst] = False
         _eliminate(inverse, worst, inverse[worst] / inverse[worst, worst])
     return dropped, np.where(kept, inverse.diagonal(), np.nan)
 
@@ -130,5 +140,6 @@ def _independent(correlation: np.ndarray) -> np.ndarray:
     for column in range(len(correlation)):
         rest = correlation[column, column:] - factor[:column, column] @ factor[:column, column:]
         if rest[0] > _EXACT:
-            factor[column, column:], kept[column] = rest / np.sqrt(rest[0]), True
+            factor[column, column:] = rest / np.sqrt(rest[0])
+            kept[column] = True
     return kept

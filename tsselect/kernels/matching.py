@@ -26,7 +26,8 @@ def _match(scores: np.ndarray, preferences: np.ndarray, count: int, use_rank: bo
     matched_in = np.full(n_segments, -1)
     found = this_round = round_start = 0
     while found < len(matches):
-        best_segment, best = -1, (0, 0.0, 0)
+        best_segment = -1
+        best = (0, 0.0, 0)
         for segment in range(n_segments):
             while taken[preferences[segment, choice[segment]]]:
                 choice[segment] += 1
@@ -36,11 +37,14 @@ def _match(scores: np.ndarray, preferences: np.ndarray, count: int, use_rank: bo
                 if best_segment < 0 or cell < best:
                     best_segment, best = segment, cell
         if best_segment >= 0:
-            matches[found, 0], matches[found, 1], matches[found, 2] = best[2], best_segment, this_round
+            matches[found, 0] = best[2]
+            matches[found, 1] = best_segment
+            matches[found, 2] = this_round
             taken[best[2]], matched_in[best_segment] = True, this_round
             found += 1
         elif found == round_start:
             break
         else:
-            this_round, round_start = this_round + 1, found
+            this_round = this_round + 1
+            round_start = found
     return matches[:found]

@@ -9,6 +9,8 @@ from tsselect._utils.jit import compiled
 from tsselect.kernels.chance import is_copy
 
 _FIRST_BATCH = 2
+_KNOWN, _BATCH = range(2)  # in `progress`: the references so far, and the candidates to measure next
+_REDUNDANCY, _SCORE = range(2)  # the rows of `path`
 
 # (candidate, reference) pairs as a 2 x n array, and each candidate's best possible score
 # -> the pairs' redundancy, and their mean |r| within segments. NaN where unknown.
@@ -40,19 +42,25 @@ def search(
     candidate is brought up to date only while that bound could still win. `target_r` is each feature's |r| with
     the target on so many `rows`, which tells a near copy from a feature that is only alike.
     """
-    n, count = len(relevance), min(count, len(relevance))
+    n = len(relevance)
+    count = min(count, len(relevance))
     references = np.concatenate([n + np.arange(n_forced), np.zeros(count, dtype=np.int64)])
-    total, bound, path = np.zeros(n), np.zeros(n), np.zeros((2, count))
-    seen, duplicate_of = np.zeros(n, dtype=np.int64), np.full(n, -1)
+    total = np.zeros(n)
+    bound = np.zeros(n)
+    path = np.zeros((2, count))
+    seen = np.zeros(n, dtype=np.int64)
+    duplicate_of = np.full(n, -1)
     progress = np.array([n_forced, _FIRST_BATCH])
-    pairs, redundancy, similarity = np.empty((2, 0), dtype=np.int64), np.empty(0), np.empty(0)
+    pairs = np.empty((2, 0), dtype=np.int64)
+    redundancy = np.empty(0)
+    similarity = np.empty(0)
     while True:
         _absorb(pairs, redundancy, similarity, total, seen, duplicate_of, floor, product, target_r, rows)
         pairs = _advance(
             relevance, references, total, seen, duplicate_of, bound, path, progress, floor, product, zeros_last
         )
         if not pairs.size:
-            return Search(references[n_forced:], path[0], path[1], duplicate_of)
+            return Search(references[n_forced:], path[_REDUNDANCY], path[_SCORE], duplicate_of)
         redundancy, similarity = measure(pairs, bound)
 
 
@@ -96,8 +104,8 @@ def _advance(
 ) -> np.ndarray:
     """Pick for as long as the leader's score is exact; then return the pairs to measure next, if any."""
     n_forced = len(references) - path.shape[1]
-    while progress[0] < len(references):
-        known = progress[0]
+    while progress[_KNOWN] < len(references):
+        known = progress[_KNOWN]
         leader, best_exact = 0, -np.inf
         for candidate in range(len(relevance)):
             if bound[candidate] == -np.inf:
@@ -118,10 +126,11 @@ def _advance(
                 best_exact = max(best_exact, bound[candidate])
         if seen[leader] < known:
             return _stale_pairs(references[:known], seen, bound, best_exact, progress)
-        path[0, known - n_forced] = total[leader] if product or not known else total[leader] / known
-        path[1, known - n_forced] = max(bound[leader], 0.0)
+        path[_REDUNDANCY, known - n_forced] = total[leader] if product or not known else total[leader] / known
+        path[_SCORE, known - n_forced] = max(bound[leader], 0.0)
         references[known], bound[leader] = leader, -np.inf
-        progress[0], progress[1] = known + 1, _FIRST_BATCH
+        progress[_KNOWN] = known + 1
+        progress[_BATCH] = _FIRST_BATCH
     return np.empty((2, 0), dtype=np.int64)
 
 
@@ -130,7 +139,7 @@ def _stale_pairs(
     references: np.ndarray, seen: np.ndarray, bound: np.ndarray, best_exact: float, progress: np.ndarray
 ) -> np.ndarray:
     """The unmeasured pairs of the most promising candidates, in a batch that grows until the round is decided."""
-    highest = np.empty(min(progress[1], len(bound)))  # the batch's bounds, descending
+    highest = np.empty(min(progress[_BATCH], len(bound)))  # the batch's bounds, descending
     size = 0
     for candidate in range(len(bound)):
         value = bound[candidate]
@@ -142,11 +151,13 @@ def _stale_pairs(
                 highest[at] = highest[at - 1]
                 at -= 1
             highest[at] = value
-    progress[1] *= 8
+    progress[_BATCH] *= 8
     count = 0
     for candidate in range(len(bound)):
-        count += (len(references) - seen[candidate]) * (bound[candidate] >= highest[size - 1])
-    pairs, pair = np.empty((2, count), dtype=np.int64), 0
+        if bound[candidate] >= highest[size - 1]:
+            count += len(references) - seen[candidate]
+    pairs = np.empty((2, count), dtype=np.int64)
+    pair = 0
     for candidate in range(len(bound)):
         if bound[candidate] >= highest[size - 1]:
             for reference in references[seen[candidate] :]:

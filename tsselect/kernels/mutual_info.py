@@ -57,7 +57,8 @@ def _spaced(x: np.ndarray, y: np.ndarray, jitter: np.ndarray, is_category: bool)
 def _estimate(x: np.ndarray, y: np.ndarray, by_x: np.ndarray, psi: np.ndarray) -> float:
     """`y` is sorted, so each row's neighbours are found by walking outwards from it."""
     n = len(x)
-    sorted_x, total = x[by_x], 0.0
+    sorted_x = x[by_x]
+    total = 0.0
     for at in range(n):
         i = by_x[at]
         first = second = third = np.inf

@@ -21,7 +21,9 @@ def _sum_and_squares(x: np.ndarray, x0: float) -> tuple[float, float]:
 
 @compiled(fastmath=REORDER)
 def _products(values: np.ndarray, a: int, b: int, origin: int, first: int, last: int) -> float:
-    total, a0, b0 = 0.0, values[a, origin], values[b, origin]
+    total = 0.0
+    a0 = values[a, origin]
+    b0 = values[b, origin]
     for i in range(np.uint64(first), np.uint64(last)):  # unsigned, or the check for negative indices prevents SIMD
         total += (values[a, i] - a0) * (values[b, i] - b0)
     return total
@@ -35,7 +37,9 @@ def _add_up(
 
     `by_row` receives each row's sum, its squares, and the column that those reach. A gap turns them to NaN.
     """
-    sums, squares, summed_to = by_row[0], by_row[1], by_row[2]
+    sums = by_row[0]
+    squares = by_row[1]
+    summed_to = by_row[2]
     products = np.zeros(len(left))
     for first in range(start, stop, _TILE):
         last = min(first + _TILE, stop)
@@ -66,9 +70,13 @@ def _correlations(
     min_rows: int,
 ) -> np.ndarray:
     """From the sums of `_add_up`; a pair with a gap goes to `pearson`."""
-    sums, squares, out = by_row[0], by_row[1], np.empty(len(left))
+    sums = by_row[0]
+    squares = by_row[1]
+    out = np.empty(len(left))
     for pair in range(len(left)):
-        a, b, n = left[pair], right[pair], float(stop - start)
+        a = left[pair]
+        b = right[pair]
+        n = float(stop - start)
         if squares[a] + squares[b] < np.inf:
             r = r_from_sums(n, sums[a], sums[b], squares[a], squares[b], products[pair])
         else:
@@ -82,7 +90,8 @@ def pair_correlations(
     values: np.ndarray, left: np.ndarray, right: np.ndarray, offsets: np.ndarray, min_rows: int
 ) -> np.ndarray:
     """Segments x pairs: r between rows `left[p]` and `right[p]` of `values`; NaN on fewer than `min_rows`."""
-    out, by_row = np.empty((len(offsets) - 1, len(left))), np.zeros((3, len(values)))
+    out = np.empty((len(offsets) - 1, len(left)))
+    by_row = np.zeros((3, len(values)))
     for segment in range(len(offsets) - 1):
         start, stop = offsets[segment], offsets[segment + 1]
         products = _add_up(values, left, right, start, start, stop, by_row)

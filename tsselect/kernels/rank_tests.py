@@ -61,13 +61,18 @@ def _statistics(
         start, stop = offsets[segment], offsets[segment + 1]
         # Sorted by target once, each test needs only the feature's values in that order.
         order = np.argsort(target[start:stop]) + start
-        x, y, spare = np.empty(len(order)), np.empty(len(order)), np.empty(len(order))
+        x = np.empty(len(order))
+        y = np.empty(len(order))
+        spare = np.empty(len(order))
         for feature in range(len(rows)):
             n = present_pairs(values[rows[feature]], target, order, x, y)
-            distinct, first, second = 0, np.nan, np.nan
+            distinct = 0
+            first = np.nan
+            second = np.nan
             for value in x[:n]:
                 if value != first and value != second:
-                    distinct, first, second = distinct + 1, value, first
+                    distinct += 1
+                    first, second = value, first
                     if distinct == 3:
                         break
             if distinct < 2 or y[0] == y[n - 1]:
@@ -121,7 +126,8 @@ def _tie_sums(ordered: np.ndarray) -> tuple[float, float, float]:
 @compiled
 def _sort_counting_inversions(x: np.ndarray, spare: np.ndarray) -> int:
     """Merge sort in place. Neither stage branches on the data, which is most of its speed."""
-    n, inversions = len(x), 0
+    n = len(x)
+    inversions = 0
     for start in range(0, n, _RUN):
         run = x[start : start + _RUN]
         for i in range(len(run)):
@@ -132,21 +138,30 @@ def _sort_counting_inversions(x: np.ndarray, spare: np.ndarray) -> int:
                 smaller_after += run[j] < run[i]
             inversions += greater_before
             spare[start + i - greater_before + smaller_after] = run[i]
-    source, into, width, in_spare = spare, x, _RUN, True
+    source = spare
+    into = x
+    width = _RUN
+    in_spare = True
     while width < n:
         for start in range(0, n, 2 * width):
             middle, stop = min(start + width, n), min(start + 2 * width, n)
-            i, j, k = start, middle, start
+            i = start
+            j = middle
+            k = start
             while i < middle and j < stop:
                 a, b = source[np.uint64(i)], source[np.uint64(j)]
                 takes_right = int(b < a)
                 into[np.uint64(k)] = min(a, b)
                 inversions += takes_right * (middle - i)
-                i, j, k = i + 1 - takes_right, j + takes_right, k + 1
+                i = i + 1 - takes_right
+                j = j + takes_right
+                k = k + 1
             rest = i if i < middle else j
             for step in range(stop - k):
                 into[k + step] = source[rest + step]
-        source, into, width, in_spare = into, source, 2 * width, not in_spare
+        source, into = into, source
+        width *= 2
+        in_spare = not in_spare
     if in_spare:
         for i in range(n):
             x[i] = spare[i]

@@ -9,7 +9,8 @@ from tsselect.kernels.rank_tests import present_pairs, tie_end
 
 @compiled
 def _ranks_of_sorted(ordered: np.ndarray) -> np.ndarray:
-    ranks, start = np.empty(len(ordered)), 0
+    ranks = np.empty(len(ordered))
+    start = 0
     while start < len(ordered):
         stop = tie_end(ordered, start)
         for i in range(start, stop):
@@ -20,7 +21,8 @@ def _ranks_of_sorted(ordered: np.ndarray) -> np.ndarray:
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """From 0 to 1, with NaN where there is no value."""
-    out, present = np.full(len(values), np.nan), np.flatnonzero(np.isfinite(values))
+    out = np.full(len(values), np.nan)
+    present = np.flatnonzero(np.isfinite(values))
     order = present[np.argsort(values[present])]
     out[order] = (_ranks_of_sorted(values[order].astype(float)) + 0.5) / max(1, len(order))
     return out
@@ -39,7 +41,8 @@ def spearman_with_target(
             n = present_pairs(values[rows[feature]], target, by_target, x, y)
             by_feature = np.argsort(x[:n])
             ordered, y_ranks = x[by_feature], _ranks_of_sorted(y[:n])[by_feature]
-            x_ranks, start = _ranks_of_sorted(ordered), 0
+            x_ranks = _ranks_of_sorted(ordered)
+            start = 0
             while categories[feature] and start < n:
                 stop = tie_end(ordered, start)
                 x_ranks[start:stop] = y_ranks[start:stop].mean()

@@ -9,7 +9,10 @@ AS_IS, CENTRE, SCALE = range(3)
 
 @compiled
 def _mean_and_inverse_deviation(x: np.ndarray, target: np.ndarray) -> tuple[float, float]:
-    origin, n, total, squares = np.nan, 0, 0.0, 0.0
+    origin = np.nan
+    n = 0
+    total = 0.0
+    squares = 0.0
     for i in range(len(x)):
         if np.isfinite(x[i]) and np.isfinite(target[i]):
             origin = origin if n else x[i]

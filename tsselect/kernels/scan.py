@@ -66,7 +66,9 @@ def _design_effect(codes: np.ndarray, means: np.ndarray, y: np.ndarray, n_labels
     for i in range(len(codes)):
         if np.isfinite(codes[i]) and np.isfinite(y[i]):
             count[int(codes[i])] += 1
-    label, total, length = -1, 0.0, 0
+    label = -1
+    total = 0.0
+    length = 0
     for i in range(len(codes) + 1):
         is_pair = i < len(codes) and np.isfinite(codes[i]) and np.isfinite(y[i])
         ends = i == len(codes) or (is_pair and (codes[i] != label or length * _PIECES_PER_LABEL >= count[label]))
@@ -79,7 +81,9 @@ def _design_effect(codes: np.ndarray, means: np.ndarray, y: np.ndarray, n_labels
             total = total + y[i] - means[i]
             length += 1
             squares[label] += (y[i] - means[i]) ** 2
-    clustered, independent, rows = 0.0, 0.0, count.sum()
+    clustered = 0.0
+    independent = 0.0
+    rows = count.sum()
     for label in range(n_labels):
         if pieces[label] > 1:
             share = 1 - count[label] / rows

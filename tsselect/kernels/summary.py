@@ -18,7 +18,11 @@ def summarise(values: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.n
     for segment in range(len(offsets) - 1):
         for feature in range(len(rows)):
             x = values[rows[feature], offsets[segment] : offsets[segment + 1]]
-            low, high, usual, votes, digest = np.inf, -np.inf, 0.0, 0, np.uint64(0)
+            low = np.inf
+            high = -np.inf
+            usual = 0.0
+            votes = 0
+            digest = np.uint64(0)
             for i in range(len(x)):
                 bits = np.uint64(1)
                 if np.isfinite(x[i]):
@@ -26,25 +30,21 @@ def summarise(values: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.n
                     usual = usual if votes else x[i]  # Boyer and Moore's majority vote
                     votes += 1 if x[i] == usual else -1
                     bits = np.float64(x[i] + 0.0).view(np.uint64)
-                mixed = (bits ^ (bits >> np.uint64(32)) ^ (np.uint64(i) << np.uint64(20))) * np.uint64(
-                    0x9E3779B97F4A7C15
-                )
+                placed = bits ^ (bits >> np.uint64(32)) ^ (np.uint64(i) << np.uint64(20))
+                mixed = placed * np.uint64(0x9E3779B97F4A7C15)
                 digest += (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
             n, zeros, unusual, inner, total, squares = _counts(x, usual, low, high)
             shift = total / max(n, 1.0)
-            cell = (
-                n,
-                zeros,
-                unusual,
-                inner,
-                low,
-                high,
-                usual + shift,
-                squares - shift * total,
-                float(digest >> np.uint64(12)),
-            )
-            for layer in range(9):
-                out[layer, segment, feature] = cell[layer]
+            cell = out[:, segment, feature]
+            cell[PRESENT] = n
+            cell[ZEROS] = zeros
+            cell[UNUSUAL] = unusual
+            cell[INNER] = inner
+            cell[LOW] = low
+            cell[HIGH] = high
+            cell[MEAN] = usual + shift
+            cell[SQUARES] = squares - shift * total
+            cell[DIGEST] = digest >> np.uint64(12)  # what a float holds exactly
     return out
 
 

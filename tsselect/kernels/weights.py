@@ -21,7 +21,8 @@ def sparse_weights(x: np.ndarray, y: np.ndarray, most: int) -> dict[int, float]:
 
 def least_error_weights(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """In absolute error, so that spikes do not decide: least squares, reweighted against the large residuals."""
-    residuals, unit = y, np.linalg.norm(y) + _TINY
+    residuals = y
+    unit = np.linalg.norm(y) + _TINY
     for _ in range(_ROUNDS):
         floor = _SMALL_RESIDUAL * abs(residuals).mean() + _TINY
         weighted = x * (floor / np.maximum(abs(residuals), floor))

@@ -115,7 +115,8 @@ def _lost_a_column(data: Any, x: np.ndarray, leaf: int) -> bool:
 
 class Booster:
     def __init__(self, design: Design, threads: int, seed: int | None, settings: dict[str, Any] | None = None):
-        self.threads, self.quantile = threads, quantile_of(settings)
+        self.threads = threads
+        self.quantile = quantile_of(settings)
         self.is_spread = refers_to_columns(settings)
         self.places: Any = slice(None)
         x, is_code = design.x, design.is_code

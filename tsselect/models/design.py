@@ -144,7 +144,8 @@ def _design_of(
     is_code = panel.categories[features] > 0
     if not linear:  # a tree finds its own way among whole numbers
         is_code &= ~np.isin(features, list(panel.code_counts))
-    first, scaled = np.zeros(1, dtype=np.int64), np.array([SCALE])
+    first = np.zeros(1, dtype=np.int64)
+    scaled = np.array([SCALE])
     treatment = np.where(is_code, AS_IS, SCALE if scale else CENTRE)
     panel.block(features[:0])  # a panel that is kept whole is read here, not in each thread
 

@@ -70,7 +70,9 @@ class PerOutput:
     """A model for each column of y, as a direct multi-step forecaster has."""
 
     def __init__(self, model: Any, design: Design, threads: int, seed: int | None):
-        self.quantile, self.design, self.models = quantile_of(model), design, {}
+        self.quantile = quantile_of(model)
+        self.design = design
+        self.models = {}
         for number, rows in design.outputs().items():
             if np.ptp(design.y[rows]):
                 self.models[number] = fit_model(model, replace(design.rows(rows), output_size=None), threads, seed)
@@ -84,7 +86,8 @@ class PerOutput:
 
     def importances(self) -> np.ndarray:
         """Each column of y counts by as much as its model explains."""
-        predictions, rows = self.predict(self.design), self.design.outputs()
+        predictions = self.predict(self.design)
+        rows = self.design.outputs()
         weights = as_shares(np.array([predictions[rows[number]].var() for number in self.models]))
         each = np.reshape([model.importances() for model in self.models.values()], (-1, self.design.x.shape[1]))
         return weights @ each
@@ -94,22 +97,29 @@ class Estimator:
     """A user's model, fitted."""
 
     def __init__(self, model: Any, design: Design, threads: int, seed: int | None):
-        self.library, self.quantile, self.is_spread = library_of(model), quantile_of(model), refers_to_columns(model)
-        self.model, self.design = prepared_copy(model, threads, seed), design
+        self.library = library_of(model)
+        self.quantile = quantile_of(model)
+        self.is_spread = refers_to_columns(model)
+        self.model = prepared_copy(model, threads, seed)
+        self.design = design
         self.takes_gaps = bool(self.library) or (
             hasattr(model, "__sklearn_tags__")
             and not isinstance(model, Pipeline)
             and get_tags(model).input_tags.allow_nan
         )
-        self.places: Any
-        _, is_code, self.places = spread_out(design) if self.is_spread else (None, design.is_code, slice(None))
-        codes, options = np.flatnonzero(is_code).tolist(), dict(weight_arguments(self.model, design.weights))
+        self.places: Any = slice(None)
+        is_code = design.is_code
+        if self.is_spread:
+            _, is_code, self.places = spread_out(design)
+        codes = np.flatnonzero(is_code).tolist()
         *_, inner = layers_of(model)
         if library_of(inner) == "lightgbm":
             codes = lightgbm_codes(inner.get_params(), codes, len(is_code))
-        options |= {"catboost": {"cat_features": codes}, "lightgbm": {"categorical_feature": codes}}.get(
-            self.library, {}
-        )
+        options = weight_arguments(self.model, design.weights)
+        if self.library == "catboost":
+            options["cat_features"] = codes
+        elif self.library == "lightgbm":
+            options["categorical_feature"] = codes
         self.model.fit(self._inputs(design), design.y, **options)
 
     def predict(self, design: Design) -> np.ndarray:
@@ -135,13 +145,16 @@ class Estimator:
 
     def _inputs(self, design: Design) -> Any:
         design = design if self.takes_gaps else replace(design, x=design.filled())
-        x, is_code, _ = spread_out(design) if self.is_spread else (design.x, design.is_code, None)
+        x, is_code = design.x, design.is_code
+        if self.is_spread:
+            x, is_code, _ = spread_out(design)
         has_codes = self.library == "catboost" and is_code.any()
         if not has_codes and (self.library == "lightgbm" or not self.is_spread):
             return x
         frame = pd.DataFrame(x, columns=design.names if self.is_spread else None)
-        for column in np.flatnonzero(is_code & has_codes):
-            frame.isetitem(column, np.nan_to_num(x[:, column], nan=-1).astype(np.int64))
+        if has_codes:
+            for column in np.flatnonzero(is_code):
+                frame.isetitem(column, np.nan_to_num(x[:, column], nan=-1).astype(np.int64))
         return frame
 
 

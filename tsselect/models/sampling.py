@@ -26,7 +26,8 @@ def sample_rows(
     required: np.ndarray = NO_ROWS,
 ) -> RowSample:
     """About `max_rows` of the rows that have a target, and the panel's `required` rows, which are sorted."""
-    random, share = np.random.default_rng(random_state), 1.0
+    random = np.random.default_rng(random_state)
+    share = 1.0
     home = np.searchsorted(panel.offsets, required, side="right") - 1
     if max_rows is not None and segment_rows[segments].sum() > max_rows:
         wanted = max(MIN_SAMPLED_SEGMENTS, int(max_rows / segment_rows[segments].mean()))
@@ -45,7 +46,8 @@ def sample_rows(
 
 def event_rows(panel: Panel, features: np.ndarray, segments: np.ndarray) -> np.ndarray:
     """The panel's rows, in these segments, in which one of the features has a rare event that moves the target."""
-    first, last = segments.min(), segments.max() + 1
+    first = segments.min()
+    last = segments.max() + 1
     is_wanted = np.repeat(np.isin(np.arange(first, last), segments), np.diff(panel.offsets[first : last + 1]))
     found = [NO_ROWS]
     for feature in features:

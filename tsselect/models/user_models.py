@@ -92,8 +92,12 @@ def quantile_of(model: Any) -> float | None:
         return None
     settings = {name.rpartition("__")[2]: value for name, value in settings_of(model).items()}
     in_name = re.search(r"alpha=([\d.]+)", _losses(model))
-    found = [in_name and in_name[1], *(settings.get(name) for name in ("quantile", "quantile_alpha", "alpha"))]
-    return next((float(value) for value in found if value is not None), 0.5 if library_of(model) == "catboost" else 0.9)
+    if in_name:
+        return float(in_name[1])
+    for name in ("quantile", "quantile_alpha", "alpha"):
+        if settings.get(name) is not None:
+            return float(settings[name])
+    return 0.5 if library_of(model) == "catboost" else 0.9  # each library's own default
 
 
 def refers_to_columns(model: Any) -> bool:
@@ -137,7 +141,8 @@ def prepared_copy(model: Any, threads: int, seed: int | None) -> Any:
         return Pipeline(
             [*((label, clone(step, safe=False)) for label, step in steps), (name, prepared_copy(last, threads, seed))]
         )
-    params, library = model.get_params(), library_of(model)
+    params = model.get_params()
+    library = library_of(model)
     if library == "catboost":
         # CatBoost lists only what was set, and refuses two names for one setting.
         params.pop("cat_features", None)
@@ -156,10 +161,12 @@ def prepared_copy(model: Any, threads: int, seed: int | None) -> Any:
         if value is None and name.rpartition("__")[2] in defaults_by_name
     }
     if library == "lightgbm":
-        settings |= {} if params.keys() & {"verbose", "verbosity"} else {"verbosity": -1}
-        # At its default of 100, a category cannot be split on in a short series.
-        settings |= {} if "min_data_per_group" in params else {"min_data_per_group": params["min_child_samples"]}
-        settings |= {"n_jobs": 1} if threads == 1 else {}  # more would hang in a forked worker
+        if not params.keys() & {"verbose", "verbosity"}:
+            settings["verbosity"] = -1
+        if "min_data_per_group" not in params:  # at its default of 100, a category cannot be split on in a short series
+            settings["min_data_per_group"] = params.get("min_data_in_leaf", params["min_child_samples"])
+        if threads == 1:  # more would hang in a forked worker
+            settings["n_jobs"] = 1
     if params.get("regressor") is not None:
         return clone(model).set_params(regressor=prepared_copy(params["regressor"], threads, seed))
     return clone(model).set_params(**settings)

@@ -43,7 +43,8 @@ class TrainTest:
 
     def rescaled(self, scaled: np.ndarray) -> "TrainTest":
         """With the target and the `scaled` columns standardised by each segment's training rows, if it has enough."""
-        train, size = self.train, max(self.train.segment.max(), self.test.segment.max()) + 1
+        train = self.train
+        size = max(self.train.segment.max(), self.test.segment.max()) + 1
         count = np.bincount(train.segment, None, size)
         mean = np.bincount(train.segment, train.y, size) / np.maximum(count, 1)
         deviation = np.sqrt(
@@ -161,7 +162,8 @@ def permutation_losses(
 
 def _rows_to_permute(test: Design, random: np.random.Generator) -> Design:
     """Every group costs a prediction from every column, so a wide design gets fewer rows."""
-    affordable, n = max(100, _PERMUTED_CELLS // test.x.shape[1]), len(test.y)
+    affordable = max(100, _PERMUTED_CELLS // test.x.shape[1])
+    n = len(test.y)
     least, most = min(_LEAST_PERMUTED_ROWS, affordable), min(_MOST_PERMUTED_ROWS, affordable)
     if n <= most:
         return test.take(np.tile(np.arange(n), min(_MOST_REPEATS, math.ceil(least / n))))

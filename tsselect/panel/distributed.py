@@ -163,6 +163,8 @@ def _numbered(part: pd.DataFrame, partition_info: Any = None) -> pd.DataFrame:
 
 def regroup(frame: Any, segment_col: Hashable, keeps_order: bool) -> Any:
     """Bring each segment into one partition. A cluster keeps the result, spilling it to disk as it needs to."""
-    frame = (frame.map_partitions(_numbered) if keeps_order else frame).shuffle(segment_col, ignore_index=True)
+    if keeps_order:
+        frame = frame.map_partitions(_numbered)
+    frame = frame.shuffle(segment_col, ignore_index=True)
     is_cluster = hasattr(get_scheduler(), "__self__")
     return frame.persist() if is_cluster else frame

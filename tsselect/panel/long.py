@@ -30,7 +30,8 @@ class RowKeys:
 
 def read_row_keys(table: NamedColumns, segment_col: Hashable | None, time_col: Hashable | None) -> RowKeys:
     """Named columns or index levels; failing those, a (segment, time) index or an index of dates."""
-    index, positions = table.index, []
+    index = table.index
+    positions = []
 
     def named(label: Hashable | None, argument: str) -> Any:
         if label is None:
@@ -65,7 +66,8 @@ def from_long(table: NamedColumns, y: Any, keys: RowKeys, threads: int, sample_w
     targets = read_targets(np.arange(float(table.n_rows)) if y is None else paired(y, table.index, "y"), table.n_rows)
     segments, offsets, order, timestamps, ticks = _arrange(keys, table.n_rows)
     ordered = [values if order is None else values[order] for values in targets.values()]
-    target, weights = ordered[0], None
+    target = ordered[0]
+    weights = None
     if len(targets) > 1:  # each column of y is a segment of its own, on the same rows of X
         order = np.tile(np.arange(table.n_rows) if order is None else order, len(targets))
         target = np.concatenate(ordered)
@@ -77,25 +79,29 @@ def from_long(table: NamedColumns, y: Any, keys: RowKeys, threads: int, sample_w
         weights = read_weights(paired(sample_weight, table.index, "sample_weight"), table.n_rows)
         weights = weights if order is None else weights[order]
         target = np.where(weights > 0, target, np.nan)
-        weights = weights if np.ptp(weights[weights > 0]) else None
+        if not np.ptp(weights[weights > 0]):
+            weights = None
 
     positions = np.delete(np.arange(len(table.names)), keys.positions)
     names = table.names if not keys.positions else [table.names[position] for position in positions]
     original_order = names
     if table.has_names:
         by_name = sorted(range(len(names)), key=names.__getitem__)
-        positions, names = positions[by_name], [names[at] for at in by_name]
+        positions = positions[by_name]
+        names = [names[at] for at in by_name]
     feature_at = np.full(len(table.names), -1)
     feature_at[positions] = np.arange(len(positions))
 
     matrices: list[np.ndarray] = []
     matrix, row = np.zeros((2, len(names)), dtype=np.int64)
-    dtypes, time_features = {}, []
+    dtypes = {}
+    time_features = []
     for values, held in table.matrices():
         rows = np.flatnonzero(feature_at[held] >= 0)
         features = feature_at[held[rows]]
         if len(rows) and is_plain(values.dtype):
-            matrix[features], row[features] = len(matrices), rows
+            matrix[features] = len(matrices)
+            row[features] = rows
             matrices.append(np.atleast_2d(values))
             continue
         for at, feature in zip(rows, features.tolist(), strict=True):
@@ -152,17 +158,21 @@ def _arrange(keys: RowKeys, n_rows: int) -> tuple[pd.Index, np.ndarray, Any, pd.
     if keys.segment is None and keys.time is None:
         return pd.Index([SINGLE_SEGMENT], name="segment"), np.array([0, n_rows]), None, None, None
     if keys.segment is None:
-        segment, segments = np.zeros(n_rows, dtype=np.int64), pd.Index([SINGLE_SEGMENT])
+        segment = np.zeros(n_rows, dtype=np.int64)
+        segments = pd.Index([SINGLE_SEGMENT])
     else:
         segment, segments = sorted_codes(keys.segment, "segment")
-    ticks, timestamps, key = None, None, segment
+    ticks = None
+    timestamps = None
+    key = segment
     if keys.time is not None:
         ticks, timestamps = sorted_codes(keys.time, "time")
         ticks = ticks.astype(np.int64)
         key = segment.astype(np.int64) * len(timestamps) + ticks
     order = None if (key[1:] >= key[:-1]).all() else np.argsort(key, kind="stable")
     if ticks is not None and timestamps is not None:
-        key, ticks = (key, ticks) if order is None else (key[order], ticks[order])
+        if order is not None:
+            key, ticks = key[order], ticks[order]
         repeated = key[1:][key[1:] == key[:-1]]
         if len(repeated):
             name, time = segments[repeated[0] // len(timestamps)], timestamps[repeated[0] % len(timestamps)]

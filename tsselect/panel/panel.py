@@ -9,9 +9,9 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from tsselect._utils.jit import compiled
 from tsselect._utils.threads import even_slices, thread_map
 from tsselect.panel.columns import category_count
+from tsselect.panel.readings import fill_blanks, mean_target_by_label
 from tsselect.panel.stores import CELLS_PER_THREAD, Store, read_only
 
 RESIDENT_CELLS = 8_000_000  # a panel up to this size is copied once and kept
@@ -173,7 +173,8 @@ class Panel:
     def block(self, features: np.ndarray, start: int = 0, stop: int | None = None) -> Block:
         """The given features, in any order and with repeats, in the segments from `start` to `stop`."""
         stop = len(self.segments) if stop is None else stop
-        offsets, target = self.offsets[start : stop + 1], read_only(self.target)
+        offsets = self.offsets[start : stop + 1]
+        target = read_only(self.target)
         if self.is_resident:
             values, raw, numeric = self._whole
             rows = features
@@ -210,7 +211,8 @@ class Panel:
 
     def grid(self, feature: int, segments: np.ndarray) -> np.ndarray:
         """One feature's numeric form as `segments` x time."""
-        block, grid = self.block(np.array([feature])), np.full((len(segments), self.n_times), np.nan)
+        block = self.block(np.array([feature]))
+        grid = np.full((len(segments), self.n_times), np.nan)
         for row, segment in zip(grid, segments, strict=True):
             span = slice(*self.offsets[segment : segment + 2])
             row[self.times[span]] = block.values[block.numeric[0], span]
@@ -251,12 +253,12 @@ class Panel:
         values = np.empty((len(features) + len(coded), last - first))
         self.store.fill(values[: len(features)], features, first, self.threads)
         for row in np.flatnonzero(np.isin(features, list(self.blank_values))):
-            _fill_blanks(values[row], offsets, self.blank_values[features[row]])
+            fill_blanks(values[row], offsets, self.blank_values[features[row]])
         raw = np.arange(len(features))
         numeric = raw.copy()
         numeric[coded] = len(features) + np.arange(len(coded))
         for row in coded:
-            _mean_target_by_label(values[row], target, offsets, categories[row], values[numeric[row]])
+            mean_target_by_label(values[row], target, offsets, categories[row], values[numeric[row]])
         return read_only(values), raw, numeric
 
 
@@ -265,34 +267,3 @@ def in_memory(blocks: Blocks) -> Panel:
     if not isinstance(blocks, Panel):
         raise TypeError("This method needs the data in memory. Call .compute() on it, or on some of its segments.")
     return blocks
-
-
-@compiled
-def _fill_blanks(values: np.ndarray, offsets: np.ndarray, value: float) -> None:
-    """Blanks before the first value stay, unless they are no longer than later ones: a late start is no event."""
-    for segment in range(len(offsets) - 1):
-        x = values[offsets[segment] : offsets[segment + 1]]
-        filled = np.flatnonzero(~np.isnan(x))
-        if len(filled):
-            longest = np.diff(np.append(filled, len(x))).max()
-            for i in range(0 if filled[0] <= 2 * longest else filled[0], len(x)):
-                x[i] = value if np.isnan(x[i]) else x[i]
-
-
-@compiled
-def _mean_target_by_label(
-    codes: np.ndarray, target: np.ndarray, offsets: np.ndarray, n_labels: int, out: np.ndarray
-) -> None:
-    total, count = np.zeros(n_labels), np.zeros(n_labels)
-    owner = np.full(n_labels, -1)  # the segment that a label's sums belong to, which saves clearing them all
-    for segment in range(len(offsets) - 1):
-        for i in range(offsets[segment], offsets[segment + 1]):
-            if np.isfinite(codes[i]) and np.isfinite(target[i]):
-                label = int(codes[i])
-                if owner[label] != segment:
-                    owner[label], total[label], count[label] = segment, 0.0, 0.0
-                total[label] += target[i]
-                count[label] += 1
-        for i in range(offsets[segment], offsets[segment + 1]):
-            seen = np.isfinite(codes[i]) and owner[int(codes[i])] == segment
-            out[i] = total[int(codes[i])] / count[int(codes[i])] if seen else np.nan

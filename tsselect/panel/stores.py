@@ -31,7 +31,9 @@ class LongStore:
 
     def __init__(self, matrices: list[np.ndarray], matrix: np.ndarray, row: np.ndarray, order: np.ndarray | None):
         self.matrices = [read_only(values) for values in matrices]
-        self.matrix, self.row, self.order = matrix, row, order
+        self.matrix = matrix
+        self.row = row
+        self.order = order
 
     def fill(self, out: np.ndarray, features: np.ndarray, start: int, threads: int) -> None:
         stop = start + out.shape[1]

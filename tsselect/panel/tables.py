@@ -59,7 +59,9 @@ class NamedColumns:
             return pd.Categorical(series.to_numpy(), categories=series.dtype.categories)
         if series.dtype.is_nested():
             raise TypeError(f"Column {self.labels[position]!r} is a {series.dtype}; a cell must hold one value.")
-        return (series.cast(nw.Float64) if series.dtype == nw.Int128 else series).to_numpy()
+        if series.dtype == nw.Int128:
+            series = series.cast(nw.Float64)
+        return series.to_numpy()
 
     def matrices(self) -> list[tuple[Any, np.ndarray]]:
         """The arrays that hold the columns, 2-D as columns x rows where they are shared, with their positions."""

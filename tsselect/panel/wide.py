@@ -84,7 +84,8 @@ def from_wide(
 
 def to_wide(panel: Panel, features: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The target and the features as a relevance table of ETNA's kind expects them."""
-    n_segments, n_times = len(panel.segments), panel.n_times
+    n_segments = len(panel.segments)
+    n_times = panel.n_times
     index = pd.RangeIndex(n_times) if panel.timestamps is None else panel.timestamps
     block = panel.block(features)
 

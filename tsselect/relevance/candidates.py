@@ -112,7 +112,8 @@ class Candidates:
 
 def screen(blocks: Blocks, forced: Sequence[int] | np.ndarray = (), uses_target: bool = True) -> Candidates:
     """Scan the panel. All of its features but the `forced` ones are candidates."""
-    names, scanned = blocks.features, scan_panel(blocks, uses_target)
+    names = blocks.features
+    scanned = scan_panel(blocks, uses_target)
     layers = scanned.layers
     infinite = [names[feature] for feature in np.flatnonzero(layers[scan.INFINITE].any(axis=0))]
     if scanned.target_infinities.any():

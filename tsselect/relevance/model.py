@@ -52,7 +52,9 @@ def score_each_segment(
     candidates: Candidates, score: Callable[[Design, Panel, int], np.ndarray], model: Any, random_state: int | None
 ) -> np.ndarray:
     """Segments x features, from `score(design, panel, threads)` on the features that each segment can judge."""
-    has_evidence, features, segment_rows = candidates.has_evidence, candidates.features, candidates.segment_rows
+    has_evidence = candidates.has_evidence
+    features = candidates.features
+    segment_rows = candidates.segment_rows
 
     options = design_options(model)
 

@@ -59,7 +59,8 @@ class PermutationRelevanceTable(RelevanceTable):
         return Relevance(values, values, "rise in error when shuffled")
 
     def _losses(self, design: Design, panel: Panel, threads: int) -> np.ndarray:
-        seed, each = as_seed(self.random_state), list(np.arange(design.x.shape[1])[:, None])
+        seed = as_seed(self.random_state)
+        each = list(np.arange(design.x.shape[1])[:, None])
         splits = (
             time_splits(design, self.horizon, self.n_folds) if self.cv is None else user_splits(self.cv, design, panel)
         )

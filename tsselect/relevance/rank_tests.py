@@ -32,7 +32,8 @@ class StatisticsRelevanceTable(RelevanceTable):
 
 
 def _test_block(block: Block) -> np.ndarray:
-    clustering, coded = np.ones((len(block.segments), len(block.raw))), np.flatnonzero(block.categories)
+    clustering = np.ones((len(block.segments), len(block.raw)))
+    coded = np.flatnonzero(block.categories)
     if len(coded):
         features = (block.raw[coded], block.numeric[coded], block.categories[coded])
         clustering[:, coded] = scan(block.values, *features, block.target, block.weights, block.offsets)[CLUSTERING]

@@ -93,7 +93,8 @@ def _blank_values(blocks: Blocks, layers: np.ndarray) -> dict[int, float]:
     features = np.flatnonzero((layers[scan.RUNS] >= _LEAST_RUNS).any(axis=0))
     if not len(features):
         return {}
-    r, rows = layers[scan.FILLED_R][:, features], layers[scan.ROWS].max(axis=1, keepdims=True)
+    r = layers[scan.FILLED_R][:, features]
+    rows = layers[scan.ROWS].max(axis=1, keepdims=True)
     is_single = np.isnan(layers[scan.R][:, features]).all(axis=0)
     features = features[is_single | exceeds_chance(r**2 * rows, np.ones(r.shape))]
     if not len(features):
@@ -121,7 +122,8 @@ def _explains_more(new: np.ndarray, old: np.ndarray) -> np.ndarray:
 
 
 def _is_not_a_line(new: np.ndarray, old: np.ndarray) -> np.ndarray:
-    rows, labels = new[scan.ROWS] / new[scan.CLUSTERING], new[scan.LABELS]
+    rows = new[scan.ROWS] / new[scan.CLUSTERING]
+    labels = new[scan.LABELS]
     unexplained = np.maximum(1 - new[scan.R] ** 2, np.finfo(float).eps)
     chi_square = (new[scan.R] ** 2 - old[scan.R] ** 2) / unexplained * np.maximum(rows - labels - 2, 0)
     as_labels, as_line = (aggregate(_explained(layers), "mean") for layers in (new, old))
@@ -153,7 +155,9 @@ def _scan_block(block: Block, uses_target: bool) -> np.ndarray:
 
 
 def _scan_target(block: Block) -> dict[str, np.ndarray]:
-    target, offsets, first = block.target, block.offsets, np.zeros(1, dtype=np.int64)
+    target = block.target
+    offsets = block.offsets
+    first = np.zeros(1, dtype=np.int64)
     layers = scan.scan(target[None], first, first, first, target, block.weights, offsets)[:, :, 0]
     rows = layers[scan.ROWS]
     weight = np.minimum(rows, 1)

@@ -117,16 +117,16 @@ class RelevanceTable(BaseEstimator):
         if candidates.has_evidence.any():
             relevance = table.measure(candidates)
             values[:, candidates.features] = relevance.scores if return_ranks else relevance.values
-        values = values if return_ranks else np.where(np.isnan(values), self._without_evidence, values)
         frame = pd.DataFrame(values, index=panel.segments.rename(None), columns=panel.features)
-        return (
-            frame.rank(axis=1, method="min", ascending=False, na_option="bottom").astype(int) if return_ranks else frame
-        )
+        if return_ranks:
+            return frame.rank(axis=1, method="min", ascending=False, na_option="bottom").astype(int)
+        return frame.fillna(self._without_evidence)
 
     def with_params(self, params: dict[str, Any]) -> "RelevanceTable":
         for name in params:
             if name.split("__")[0] not in self.get_params(deep=False):
-                raise ValueError(f"{type(self).__name__} takes no {name!r}." + _MODEL_HINT * (name == "model"))
+                hint = _MODEL_HINT if name == "model" else ""
+                raise ValueError(f"{type(self).__name__} takes no {name!r}.{hint}")
         return clone(self).set_params(**params) if params else self
 
 

@@ -10,7 +10,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-BLUE, ORANGE, GREY, INK = "#2a6fb0", "#d9822b", "#b8bec6", "#22262b"
+BLUE = "#2a6fb0"
+ORANGE = "#d9822b"
+GREY = "#b8bec6"
+INK = "#22262b"
 SERIES = ("#7a828c", "#2a6fb0", "#d9822b", "#2f9e6e", "#b5487f", "#7a5cc2", "#a8932a", "#3aa6b9", "#c4443c")
 LONGEST_LABEL = 60
 MOST_TICKS = 50

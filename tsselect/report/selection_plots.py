@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import NullLocator
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 
 from tsselect.report.canvas import (
     BLUE,
@@ -30,6 +30,7 @@ from tsselect.report.canvas import (
 MOST_BARS = 150
 MOST_SHOWN = 40
 _MOST_BARS_IN_ALL_PANELS = 600
+_MARK_INCHES = 0.14  # left of the axis
 _VERDICT_MARKS: dict[str, dict[str, Any]] = {
     "significant": {"marker": "o", "color": INK},
     "not significant": {"marker": "o", "color": INK, "markerfacecolor": "white"},
@@ -83,7 +84,7 @@ def _verdict_mark(verdict: str, x: Any = (), y: Any = (), **options: Any) -> Lin
 def _mark_verdicts(ax: Axes, verdicts: pd.Series) -> None:
     """In a column of their own, between the names and the bars."""
     ax.tick_params(axis="y", length=0, pad=20)
-    beside_axis = offset_copy(ax.get_yaxis_transform(), ax.get_figure(), x=-10, units="points")
+    beside_axis = ax.get_yaxis_transform() + ScaledTranslation(-_MARK_INCHES, 0, ax.figure.dpi_scale_trans)
     for verdict in _VERDICT_MARKS:
         rows = np.flatnonzero(verdicts == verdict)
         mark = _verdict_mark(verdict, np.zeros(len(rows)), rows, transform=beside_axis, clip_on=False, in_layout=False)

@@ -57,7 +57,8 @@ class AutoSelector(ValidatedSelector):
     progress: bool = True
 
     def rank(self, candidates: Candidates) -> Ranking:
-        design, names = self._design(candidates), candidates.names
+        design = self._design(candidates)
+        names = candidates.names
         named = named_groups(self.groups, candidates.blocks.features)
         one_hot = one_hot_sets(candidates, design)
         groups = partition(names, [*one_hot, *named])

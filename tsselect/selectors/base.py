@@ -33,7 +33,9 @@ TOP_K = 20
 
 def _described(argument: Any) -> str:
     """A user's own table or folds may hold data, which a repr would copy out at length."""
-    text = type(argument).__name__ if callable(argument) and not isinstance(argument, BaseEstimator) else repr(argument)
+    if callable(argument) and not isinstance(argument, BaseEstimator):
+        return type(argument).__name__
+    text = repr(argument)
     return text if len(text) < 1000 else f"{text[:1000]}…"
 
 
@@ -207,7 +209,8 @@ class Selector(SelectorMixin, BaseEstimator):
         X : array or DataFrame
             What `transform` returned.
         """
-        values, support = np.asarray(X), self._get_support_mask()
+        values = np.asarray(X)
+        support = self._get_support_mask()
         if values.ndim != 2 or values.shape[1] != support.sum():
             raise ValueError(f"X must have the {support.sum()} kept columns; its shape is {values.shape}.")
         whole = np.zeros((len(values), len(support)), values.dtype)

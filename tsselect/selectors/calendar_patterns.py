@@ -34,7 +34,8 @@ def find_patterns(series: np.ndarray, innovations: np.ndarray, calendar: np.ndar
 
 def _means_differ(values: np.ndarray, labels: np.ndarray) -> bool:
     count, total = np.bincount(labels, values != 0), np.bincount(labels, values)
-    rows, n_labels = count.sum(), np.count_nonzero(count)
+    rows = count.sum()
+    n_labels = np.count_nonzero(count)
     if n_labels < 2 or rows < _LEAST_REPEATS * n_labels:
         return False
     left = 1 - (total**2 / count.clip(1)).sum() / (values @ values)
@@ -56,7 +57,9 @@ def is_pattern(x: np.ndarray, patterns: list[np.ndarray]) -> bool:
 @compiled
 def _less_earlier_means(values: np.ndarray, labels: np.ndarray, memory: int) -> np.ndarray:
     """Each value less the mean of about `memory` earlier ones of its label. 0 stands for no value."""
-    out, mean, count = np.zeros(len(values)), np.zeros(labels.max() + 1), np.zeros(labels.max() + 1)
+    out = np.zeros(len(values))
+    mean = np.zeros(labels.max() + 1)
+    count = np.zeros(labels.max() + 1)
     for i in np.flatnonzero(values):
         label = labels[i]
         out[i] = (values[i] - mean[label]) * np.sqrt(count[label] / (count[label] + 1))

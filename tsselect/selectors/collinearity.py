@@ -49,10 +49,12 @@ class CollinearitySelector(Selector):
     def rank(self, candidates: Candidates) -> Ranking:
         relevance = FStatisticRelevanceTable().measure(candidates)
         scores = relevance.aggregate()
-        order, n_forced = best_first(scores), len(candidates.forced)
+        order = best_first(scores)
+        n_forced = len(candidates.forced)
         features = np.concatenate([candidates.forced, candidates.features[order]])
         reasons = self._correlated(candidates, features)
-        left, steps = all_but(np.arange(n_forced, len(features)), reasons), {}
+        left = all_but(np.arange(n_forced, len(features)), reasons)
+        steps = {}
         if self.max_vif is not None and len(left):
             series = CentredRows(candidates.design(features[left], linear=True, scale=False).without_gaps().T)
             correlation = np.nan_to_num(series.correlations(series, 2))
@@ -73,12 +75,14 @@ class CollinearitySelector(Selector):
     def _correlated(self, candidates: Candidates, features: np.ndarray) -> dict[int, str]:
         if self.max_correlation is None:
             return {}
-        names, n_forced = [candidates.blocks.features[at] for at in features], len(candidates.forced)
+        names = [candidates.blocks.features[at] for at in features]
+        n_forced = len(candidates.forced)
         series = CentredRows(candidates.design(features, linear=True).x.T)
         sizes = np.nan_to_num(abs(series.correlations(series, candidates.min_rows)))
-        kept, reasons = np.arange(len(names)) < n_forced, {}
+        kept = np.arange(len(names)) < n_forced
+        reasons = {}
         for column in range(n_forced, len(names)):
-            closest = int(np.argmax(sizes[column] * kept))
+            closest = int(np.argmax(np.where(kept, sizes[column], 0)))
             if kept[closest] and sizes[column, closest] > self.max_correlation:
                 reasons[column] = f"correlates at {sizes[column, closest]:.2f} with {names[closest]}"
             else:

@@ -70,14 +70,16 @@ class ElasticNetSelector(ValidatedSelector):
         # One step on, what has only just entered in the folds has entered in the whole too.
         best = min(best + 1, _PENALTIES - 1)
         each = np.array([self._path(whole, penalties[: best + 1])[: len(candidates.features), -1] for whole in wholes])
-        weights, names = np.take_along_axis(each, abs(each).argmax(axis=0)[None], axis=0)[0], candidates.names
+        weights = np.take_along_axis(each, abs(each).argmax(axis=0)[None], axis=0)[0]
+        names = candidates.names
         order = best_first(abs(weights))[: np.count_nonzero(weights)]
+        kept = order[: self.top_k]
         return Ranking(
-            order[: self.top_k],
+            kept,
             abs(weights),
             "absolute weight",
             "weight of zero",
-            dict.fromkeys(order[len(order[: self.top_k]) :].tolist(), f"not in the top {self.top_k}"),
+            dict.fromkeys(order[len(kept) :].tolist(), f"not in the top {self.top_k}"),
             note=f"The penalty is {penalties[best]:.3g}.",
             steps={"feature": [names[at] for at in order], "weight": weights[order].tolist()},
         )

@@ -24,7 +24,8 @@ def shrinking_sizes(start: int, stop: int, step: float) -> list[int]:
 
 def eliminate(sizes: Sequence[int], score: Callable[[np.ndarray], np.ndarray]) -> list[Stage]:
     """A stage per size. `score` gets the members that are left, in their original order."""
-    stages, members = [], np.arange(sizes[0])
+    stages = []
+    members = np.arange(sizes[0])
     for size in sizes:
         members = np.sort(members[:size])
         scores = score(members)

@@ -57,11 +57,9 @@ class GaleShapleySelector(TableSelector):
         order, copies = copies_last(candidates, matches[:, 0], int(self.top_k))
         place = {feature: at for at, feature in enumerate(matches[:, 0].tolist())}
         _, segments, rounds = matches[[place[feature] for feature in order.tolist()]].T
-        names, partners, numbers = (
-            candidates.names,
-            candidates.blocks.segments[segments].tolist(),
-            (rounds + 1).tolist(),
-        )
+        names = candidates.names
+        partners = candidates.blocks.segments[segments].tolist()
+        numbers = (rounds + 1).tolist()
         reasons = {
             feature: f"matched to segment {partner} in round {number}"
             for feature, partner, number in zip(order.tolist(), partners, numbers, strict=True)

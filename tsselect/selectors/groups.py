@@ -17,7 +17,9 @@ Groups = Mapping[str, Iterable[str]] | Iterable[Iterable[str]]
 
 
 def named_groups(groups: Groups | None, features: Collection[str]) -> list[list[str]]:
-    given = [] if groups is None else list(groups.values() if isinstance(groups, Mapping) else groups)
+    if groups is None:
+        return []
+    given = list(groups.values() if isinstance(groups, Mapping) else groups)
     if any(isinstance(group, str) or not isinstance(group, Iterable) for group in given):
         raise ValueError(f"groups must be a list of lists of names, or a dict of them; got {groups!r}.")
     lists = [list(group) for group in given]
@@ -40,7 +42,8 @@ def fitting(groups: Iterable[np.ndarray], top_k: int | None) -> list[int]:
     """The members of each group in turn for which there is still room."""
     kept: list[int] = []
     for group in groups:
-        kept += group.tolist() if top_k is None or len(kept) + len(group) <= top_k else []
+        if top_k is None or len(kept) + len(group) <= top_k:
+            kept += group.tolist()
     return kept
 
 
@@ -50,7 +53,9 @@ def with_whole_groups(ranking: Ranking, names: Sequence[str], groups: list[list[
         return ranking
     group_of = {member: tuple(group.tolist()) for group in partition(names, groups) for member in group.tolist()}
     picks = np.asarray(ranking.order).tolist()
-    in_line = picks + (all_but(best_first(ranking.scores), picks).tolist() if len(picks) == top_k else [])
+    in_line = list(picks)
+    if len(picks) == top_k:
+        in_line += all_but(best_first(ranking.scores), picks).tolist()
     kept = fitting(map(np.array, dict.fromkeys(group_of[member] for member in in_line)), top_k)
     changed = {at: "kept with its group" if len(group_of[at]) > 1 else "selected" for at in set(kept) - set(picks)}
     changed |= dict.fromkeys(set(picks) - set(kept), f"whole groups leave no room for it in the top {top_k}")
@@ -59,7 +64,8 @@ def with_whole_groups(ranking: Ranking, names: Sequence[str], groups: list[list[
 
 def one_hot_sets(candidates: Candidates, design: Design) -> list[list[str]]:
     """Flags whose names start alike, of which no two are ever on together, and one is on in most rows."""
-    names, by_prefix = candidates.names, defaultdict(list)
+    names = candidates.names
+    by_prefix = defaultdict(list)
     for flag in np.flatnonzero(Quality(candidates.blocks, candidates.features).is_two_valued).tolist():
         for end in [0, *(mark.end() for mark in re.finditer(r"[_=\[]", names[flag]))]:
             by_prefix[names[flag][:end]].append(flag)

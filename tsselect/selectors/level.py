@@ -45,7 +45,8 @@ def with_level(
     if not _is_worth_a_slot(offered[best], already, top_k):
         return ranking
 
-    newcomers, kept = unit_of[best], picks
+    newcomers = unit_of[best]
+    kept = picks
     while top_k is not None and len(kept) + len(newcomers) > top_k:
         kept = [pick for pick in kept if pick not in unit_of[kept[-1]]]
     name = candidates.names[best]
@@ -78,11 +79,14 @@ def level_shares(candidates: Candidates) -> np.ndarray:
     That is r squared, over all rows, between the feature and the mean target of the row's segment, times the share of
     rows that have a value. It is 0 if the levels hardly differ, or the feature may follow them by chance.
     """
-    scanned, shares = candidates.scanned, np.zeros(len(candidates.blocks.features))
+    scanned = candidates.scanned
+    shares = np.zeros(len(candidates.blocks.features))
     if np.count_nonzero(candidates.segment_rows) < 2:
         return shares
     chosen = np.flatnonzero(candidates.spread(_MOST_SEGMENTS))
-    levels, variances, rows = scanned.target_mean[chosen], scanned.target_variance[chosen], scanned.target_rows[chosen]
+    levels = scanned.target_mean[chosen]
+    variances = scanned.target_variance[chosen]
+    rows = scanned.target_rows[chosen]
     with np.errstate(all="ignore"):  # a constant or a category gives NaN, which fails every test below
         if not levels.var() - np.mean(variances / rows) > _LEVELS_DIFFER * np.median(variances):
             return shares

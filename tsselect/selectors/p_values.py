@@ -38,7 +38,8 @@ class Significance:
 def assess(candidates: Candidates) -> Significance:
     from scipy.stats import false_discovery_control
 
-    blocks, features = candidates.blocks.unweighted(), candidates.features
+    blocks = candidates.blocks.unweighted()
+    features = candidates.features
     is_number = ~(candidates.labels > 2).any(axis=0)
     p, q = np.full((2, len(features)), np.nan)
     if not len(features):
@@ -68,7 +69,8 @@ def _innovations_p(blocks: Blocks, features: np.ndarray, chosen: np.ndarray) -> 
     if np.count_nonzero(chosen) < 2:
         return in_some
     sums = reduce(np.add, (result[:first_segment] for result in results))
-    terms, squares = sums[_FIRST_TERM:].T, sums[_SQUARES]
+    terms = sums[_FIRST_TERM:].T
+    squares = sums[_SQUARES]
     together = dependence.sum_p(terms, (terms**2).sum(axis=1) * sums[_VARIANCE] / np.where(squares > 0, squares, 1))
     return dependence.combine_p(np.stack([in_some, together]))
 
@@ -118,7 +120,8 @@ def _innovations_block(block: Block, chosen: np.ndarray, n_times: int) -> np.nda
         v = np.array([without_patterns(row, segment.patterns) for row in segment.x_innovations])
         is_fixed = np.array([_is_fixed(row, segment.patterns) for row in segment.x])
         v[is_fixed | ~dependence.has_enough_events(v)] = 0
-        terms, variance = u * v, dependence.product_variance(u, v)
+        terms = u * v
+        variance = dependence.product_variance(u, v)
         p[segment.number] = dependence.sum_p(terms, variance)
         sums[_VARIANCE] += variance
         sums[_SQUARES] += (terms**2).sum(axis=1)

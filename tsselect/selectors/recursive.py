@@ -54,8 +54,10 @@ class RecursiveSelector(ValidatedSelector):
         check_model(self.model)
 
     def rank(self, candidates: Candidates) -> Ranking:
-        design, n = self._design(candidates, **design_options(self.model)), len(candidates.features)
-        top_k, steps = self.top_k, {}
+        design = self._design(candidates, **design_options(self.model))
+        n = len(candidates.features)
+        top_k = self.top_k
+        steps = {}
         if top_k is None:
             sizes = shrinking_sizes(n, 1, self.step)
             by_fold = model_map(
@@ -64,7 +66,8 @@ class RecursiveSelector(ValidatedSelector):
                 candidates.blocks.threads,
             )
             errors = np.mean(by_fold, axis=0)
-            top_k, steps = sizes[::-1][np.argmin(errors[::-1])], {"k": sizes, "error": errors.tolist()}
+            top_k = sizes[::-1][np.argmin(errors[::-1])]
+            steps = {"k": sizes, "error": errors.tolist()}
         stages, _ = self._eliminate(candidates, shrinking_sizes(n, max(1, top_k), self.step), design, None)
         return Ranking(
             stages[-1].members[:top_k], last_scores(stages), "importance when last fitted", "eliminated", steps=steps

@@ -27,11 +27,14 @@ class Redundancy:
     """The `measure` of the MRMR search. It numbers the candidates first, then the forced ones."""
 
     def __init__(self, candidates: Candidates, mode: str, across_segments: bool):
-        self.candidates, self.mode, self.across_segments = candidates, mode, across_segments
+        self.candidates = candidates
+        self.mode = mode
+        self.across_segments = across_segments
         self.features = np.concatenate([candidates.features, candidates.forced])
         self.columns: dict[int, np.ndarray] = {}
         if across_segments:
-            panel, chosen = candidates.panel, np.flatnonzero(candidates.spread(_CROSS_SEGMENTS))
+            panel = candidates.panel
+            chosen = np.flatnonzero(candidates.spread(_CROSS_SEGMENTS))
             held = max(2, _CACHED_GRID_CELLS // (len(chosen) * panel.n_times))
             self.series = lru_cache(maxsize=held)(lambda feature: CentredRows(panel.grid(feature, chosen)))
 
@@ -76,7 +79,8 @@ def greedy_search(
     zeros_last: bool = False,
 ) -> tuple[Search, dict[int, str]]:
     """The search, and the reason for each candidate that it found to be a copy."""
-    features, rows = np.concatenate([candidates.features, candidates.forced]), candidates.segment_rows
+    features = np.concatenate([candidates.features, candidates.forced])
+    rows = candidates.segment_rows
     target_r = aggregate(abs(candidates.all_r[:, features]), "mean")
     typical_rows = float(np.median(rows[rows > 0]))
     found = search(

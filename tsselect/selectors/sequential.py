@@ -59,47 +59,67 @@ class SequentialSelector(ValidatedSelector):
         check_model(self.model)
 
     def rank(self, candidates: Candidates) -> Ranking:
-        forward, n = self.direction == "forward", len(candidates.features)
-        searches, names = self._searches(candidates, forward), candidates.names
+        forward = self.direction == "forward"
+        n = len(candidates.features)
+        searches = self._searches(candidates, forward)
         error = np.mean([search.error() for search in searches])
-        left, errors, worth = np.arange(n), [], np.zeros(n)
+        left = np.arange(n)
+        worth = np.zeros(n)
         moved: list[int] = []
-        most = n - (not forward) if self.top_k is None else min(n, self.top_k) if forward else n - min(n, self.top_k)
+        errors: list[float] = []
         while len(left):
             after = np.mean([search.errors_after(left) for search in searches], axis=0)
-            worth[left] = error - after if forward else after - error
             # Of equals, the first name joins first and leaves last.
-            best = int(np.argmin(after)) if forward else len(left) - 1 - int(np.argmin(after[::-1]))
-            is_worth_keeping = worth[left[best]] > self.tol * error or (forward and not moved)
-            if len(moved) == most or (self.top_k is None and is_worth_keeping != forward):
+            if forward:
+                worth[left] = error - after
+                best = int(np.argmin(after))
+            else:
+                worth[left] = after - error
+                best = len(left) - 1 - int(np.argmin(after[::-1]))
+            if self._stops(len(moved), len(left), is_worth_keeping=worth[left[best]] > self.tol * error):
                 break
             for search in searches:
                 search.apply(left[best])
             moved.append(left[best])
-            error, left = after[best], np.delete(left, best)
+            left = np.delete(left, best)
+            error = after[best]
             errors.append(float(error))
-        sizes = [step + 1 if forward else n - step - 1 for step in range(len(moved))]
-        return Ranking(
-            np.array(moved, dtype=int) if forward else left[best_first(worth[left])],
-            worth,
-            "fall in validation error",
-            "adds too little" if forward else "removed as the least useful",
-            steps={"k": sizes, "feature": [names[at] for at in moved], "error": errors} if moved else {},
-        )
+        if forward:
+            order = np.array(moved, dtype=int)
+            sizes = range(1, len(moved) + 1)
+            why_not = "adds too little"
+        else:
+            order = left[best_first(worth[left])]
+            sizes = range(n - 1, n - 1 - len(moved), -1)
+            why_not = "removed as the least useful"
+        names = candidates.names
+        steps: dict[str, list] = {"k": list(sizes), "feature": [names[at] for at in moved], "error": errors}
+        return Ranking(order, worth, "fall in validation error", why_not, steps=steps if moved else {})
+
+    def _stops(self, n_moved: int, n_left: int, is_worth_keeping: bool) -> bool:
+        """Whether the next step is not taken. Without a `top_k`, at least one feature is kept."""
+        if self.direction == "forward":
+            if self.top_k is not None:
+                return n_moved >= self.top_k
+            return n_moved > 0 and not is_worth_keeping
+        if self.top_k is not None:
+            return n_left <= self.top_k
+        return n_left == 1 or is_worth_keeping
 
     def _searches(self, candidates: Candidates, forward: bool) -> list[Any]:
-        design = self._design(candidates, **({"linear": True} if self.model is None else design_options(self.model)))
         searches: list[Any]
         if self.model is None:
-            folds = self._grams(candidates, design)[0]
-            searches = [(Adding if forward else Removing)(grams) for grams in folds]
+            design = self._design(candidates, linear=True)
+            folds, _ = self._grams(candidates, design)
+            searches = [Adding(grams) if forward else Removing(grams) for grams in folds]
         else:
-            searches = [
-                _Refitting(self, fold, forward, candidates.blocks.threads) for fold in self._folds(candidates, design)
-            ]
-        for forced in range(len(candidates.features), design.x.shape[1] if forward else 0):
-            for search in searches:
-                search.apply(forced)
+            design = self._design(candidates, **design_options(self.model))
+            threads = candidates.blocks.threads
+            searches = [_Refitting(self, fold, forward, threads) for fold in self._folds(candidates, design)]
+        if forward:  # the forced features are in from the start
+            for forced in range(len(candidates.features), design.x.shape[1]):
+                for search in searches:
+                    search.apply(forced)
         return searches
 
 
@@ -107,11 +127,16 @@ class _Refitting:
     """The same steps as `Adding` and `Removing`, for any model."""
 
     def __init__(self, selector: SequentialSelector, fold: TrainTest, forward: bool, threads: int):
-        self.selector, self.fold, self.threads = selector, fold, threads
+        self.selector = selector
+        self.fold = fold
+        self.threads = threads
         self.inside = np.full(fold.train.x.shape[1], not forward)
 
-    def error(self, flipped: int = -1) -> float:
-        fold = self.fold.columns(np.flatnonzero(self.inside ^ (np.arange(len(self.inside)) == flipped)))
+    def error(self, flipped: int | None = None) -> float:
+        inside = self.inside.copy()
+        if flipped is not None:
+            inside[flipped] = not inside[flipped]
+        fold = self.fold.columns(np.flatnonzero(inside))
         predicted = fold.train.y.mean()
         if fold.train.x.size:
             predicted = fit_model(self.selector.model, fold.train, 1, self.selector.random_state).predict(fold.test)
@@ -123,4 +148,4 @@ class _Refitting:
         return np.array(model_map(self.error, features.tolist(), self.threads))
 
     def apply(self, feature: int) -> None:
-        self.inside[feature] ^= True
+        self.inside[feature] = not self.inside[feature]

@@ -1,5 +1,6 @@
 """Selection of whatever beats scrambled copies of the features."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,7 +84,7 @@ class ShadowSelector(Selector):
 
 def _with_shadows(design: Design, random: np.random.Generator) -> Design:
     """Segments of one length are cut alike, so that a feature that they share has a shared shadow."""
-    copies = -(-_LEAST_SHADOWS // design.x.shape[1])
+    copies = math.ceil(_LEAST_SHADOWS / design.x.shape[1])
     blocks = []
     for jumps in random.random((copies, _PIECES)):
         source = []

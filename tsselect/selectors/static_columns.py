@@ -17,7 +17,8 @@ def useless_static_columns(candidates: Candidates, uses_target: bool) -> dict[st
     """Why each goes: it repeats another, or neither the segments' levels nor their main effects vary with it."""
     if Exclusion.STATIC not in candidates.excluded.values():
         return {}
-    blocks, has_rows = candidates.blocks, candidates.scanned.target_rows > 0
+    blocks = candidates.blocks
+    has_rows = candidates.scanned.target_rows > 0
     static = [at for at, name in enumerate(blocks.features) if candidates.excluded.get(name) is Exclusion.STATIC]
     strongest = np.argsort(-np.nan_to_num(aggregate(candidates.r**2, "mean")), kind="stable")[:_DRIVERS]
     traits = [candidates.scanned.target_mean[has_rows], *candidates.r[has_rows][:, strongest].T]
@@ -42,13 +43,16 @@ def _p_value(values: np.ndarray, trait: np.ndarray, is_category: bool) -> float:
     from scipy.stats import rankdata
 
     is_pair = np.isfinite(values + trait)
-    y, (found, label) = rankdata(trait[is_pair]), np.unique(values[is_pair], return_inverse=True)
+    y = rankdata(trait[is_pair])
+    found, label = np.unique(values[is_pair], return_inverse=True)
     if len(found) < 2 or not np.ptp(y):
         return 1.0
     if is_category or len(found) <= np.sqrt(len(y)):
-        fitted, terms = (np.bincount(label, y) / np.bincount(label))[label], len(found)
+        fitted = (np.bincount(label, y) / np.bincount(label))[label]
+        terms = len(found)
     else:
         x = np.vander(rankdata(label) / len(y), 3)
-        fitted, terms = x @ np.linalg.lstsq(x, y, rcond=None)[0], 3
+        fitted = x @ np.linalg.lstsq(x, y, rcond=None)[0]
+        terms = 3
     unexplained = min(1.0, np.var(y - fitted) / np.var(y))
     return float(special.betainc((len(y) - terms) / 2, (terms - 1) / 2, unexplained)) if len(y) > terms else 0.0

@@ -45,10 +45,14 @@ class SubsetTrial:
 
     def run(self, gains: np.ndarray, beats_noise: np.ndarray, needs_proof: np.ndarray) -> Choice:
         """A group that `needs_proof` could owe its gain to chance, so it must also clearly help on later data."""
-        count, numbers, threads = len(self.groups), range(len(self.folds)), self.candidates.blocks.threads
-        is_capped, most_finalists = False, count // 2
+        count = len(self.groups)
+        numbers = range(len(self.folds))
+        threads = self.candidates.blocks.threads
+        is_capped = False
+        most_finalists = count // 2
         if self.top_k is not None and 2 * self.top_k < count:
-            is_capped, most_finalists = True, 2 * self.top_k
+            is_capped = True
+            most_finalists = 2 * self.top_k
         finalists = best_first(gains)[: min(beats_noise.sum(), max(2, most_finalists))]
         fits = thread_map(partial(self._fit, finalists), numbers, threads)
         first_errors = np.array([_error_of(model, fold) for model, fold, _ in fits])
@@ -114,7 +118,8 @@ class SubsetTrial:
         """Folds x groups: the share by which the error rises when a group's values come from other times."""
 
         def in_fold(number: int) -> np.ndarray:
-            (model, fold, own), random = fits[number], np.random.default_rng([self.seed, number])
+            model, fold, own = fits[number]
+            random = np.random.default_rng([self.seed, number])
             columns = [own.searchsorted(group) for group in groups]
             error, rises = permutation_losses(model, fold.test, columns, random, fold.train)
             return rises / max(error, 1e-12)

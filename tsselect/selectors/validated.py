@@ -52,7 +52,9 @@ class ValidatedSelector(Selector):
 
     def _grams(self, candidates: Candidates, design: Design) -> tuple[list[Grams], list[Grams]]:
         """Those of the folds, and those of all rows; of each, one for every column of y."""
-        splits, folds, wholes = self._splits(candidates, design), [], []
+        splits = self._splits(candidates, design)
+        folds = []
+        wholes = []
         for rows in design.outputs().values():
             part = design if rows.all() else design.rows(rows)
             own = [(train[rows], test[rows]) for train, test in splits if train[rows].any() and test[rows].any()]

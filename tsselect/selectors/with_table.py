@@ -27,7 +27,8 @@ class TableSelector(Selector):
 
     def _relevance(self, candidates: Candidates) -> Relevance:
         """Each segment counts by the weight of its rows."""
-        relevance, weight = self.table().measure(candidates), candidates.scanned.weight
+        relevance = self.table().measure(candidates)
+        weight = candidates.scanned.weight
         if np.ptp(used := weight[candidates.segment_rows > 0]):
             return replace(relevance, scores=relevance.scores * (weight / used.mean())[:, None])
         return relevance

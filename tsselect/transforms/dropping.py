@@ -37,7 +37,8 @@ class DroppingTransform(PlainConfig, Transform):
 
     def _remember_dropped(self, ts: TSDataset, names: Sequence[str]) -> None:
         self.last_timestamp_ = dataset_frame(ts).index[-1]
-        self.dropped_, self._removed = sorted(names), None
+        self.dropped_ = sorted(names)
+        self._removed = None
 
     def _require_fitted(self) -> Sequence[str]:
         if self.dropped_ is None:
@@ -60,7 +61,8 @@ class DroppingTransform(PlainConfig, Transform):
             warn_of_gaps_ahead(ts, names, steps)
 
     def _drop(self, ts: TSDataset) -> TSDataset:
-        names, frame = sorted(set(self._require_fitted()) & set(dataset_features(ts))), dataset_frame(ts)
+        names = sorted(set(self._require_fitted()) & set(dataset_features(ts)))
+        frame = dataset_frame(ts)
         steps = 0 if self.return_features else self._steps_ahead(ts)
         # A forecast needs only its horizon back. Otherwise the frame is held as it is, which copies nothing.
         held = frame.iloc[-steps:].copy() if steps else frame.copy(deep=False)

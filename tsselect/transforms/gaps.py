@@ -17,7 +17,8 @@ _USUAL_START = 0.5  # of the rows, that a lag or a window may cost at the start 
 
 def filled_columns(ts: TSDataset, blank_values: Mapping[str, float]) -> pd.DataFrame:
     """ETNA cannot forecast once a column's labels have changed, so a category is filled as `<name>_filled`."""
-    frame, columns = ts.to_pandas(features=list(blank_values)), {}
+    frame = ts.to_pandas(features=list(blank_values))
+    columns = {}
     for (segment, name), column in frame.items():
         if is_number(column):
             columns[segment, name] = column.fillna(blank_values[name])
@@ -35,7 +36,8 @@ def warn_of_lost_rows(ts: TSDataset, names: Sequence[str]) -> None:
     if not names:
         return
     missing = missing_cells(dataset_frame(ts), [TARGET, *names])
-    has_target, is_lost = ~missing[0], missing[1:] & ~missing[0]
+    has_target = ~missing[0]
+    is_lost = missing[1:] & ~missing[0]
     first_value = missing[1:].argmin(axis=2)[:, :, None]
     has_begun = (np.arange(missing.shape[2]) >= first_value) & ~missing[1:].all(axis=2, keepdims=True)
     rows = max(1, np.count_nonzero(has_target))

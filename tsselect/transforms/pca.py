@@ -80,7 +80,8 @@ class PCATransform(DroppingTransform):
         inputs = [panel.features[at] for at in features]
         unusable = [name for name, reason in candidates.excluded.items() if reason is not Exclusion.STATIC]
         dropped = [*inputs, *unusable, *roles.unknown]
-        values, known = _values(panel, features), np.isfinite(panel.target)
+        values = _values(panel, features)
+        known = np.isfinite(panel.target)
         mean, scale, axes, shares = principal_axes(values if known.all() else values[:, known], self.standardize)
         count = int(np.searchsorted(np.cumsum(shares), self.n_components) + 1 if self._is_share else self.n_components)
         outputs = [f"{self.out_column}_{number}" for number in range(min(count, len(axes)))]
@@ -89,7 +90,10 @@ class PCATransform(DroppingTransform):
         unknown = sorted(set(inputs) - set(ts.regressors))
         if 0 < len(unknown) < len(inputs):
             warn(f"Models will ignore the components: {listed(unknown)} is not known in advance.")
-        self.inputs_, self.outputs_, self.mean_, self.scale_ = inputs, outputs, mean, scale
+        self.inputs_ = inputs
+        self.outputs_ = outputs
+        self.mean_ = mean
+        self.scale_ = scale
         self.components_, self.explained_variance_ratio_ = axes[:count], shares[:count]
         self.known_in_advance_ = not unknown
         self._remember_dropped(ts, dropped)

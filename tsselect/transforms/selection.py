@@ -13,10 +13,10 @@ from tsselect._utils.threads import thread_count
 from tsselect.features.plan import LEVEL, SIZE
 from tsselect.panel.wide import dataset_features, from_dataset
 from tsselect.relevance.exclusion import Exclusion
-from tsselect.relevance.table import RelevanceTable
 from tsselect.selectors.base import Selector
 from tsselect.selectors.fixed import FixedSelector
 from tsselect.selectors.selection import Selection
+from tsselect.selectors.with_table import TableSelector
 from tsselect.transforms.dropping import DroppingTransform
 from tsselect.transforms.gaps import filled_columns, warn_of_lost_rows
 from tsselect.transforms.roles import assign_roles, normalise_names
@@ -62,7 +62,8 @@ class SelectingTransform(DroppingTransform):
     @property
     def greater_is_better(self) -> bool:
         """The direction of the relevance table, as ETNA's transforms have it."""
-        return getattr(self._selector(), "table", lambda: RelevanceTable)().greater_is_better
+        selector = self._selector()
+        return selector.table().greater_is_better if isinstance(selector, TableSelector) else True
 
     def fit(self, ts: TSDataset) -> "SelectingTransform":
         """Select.
