@@ -16,10 +16,12 @@ from tsselect.features.future import future_rows
 from tsselect.features.origins import RowIndex
 from tsselect.features.partitions import Whole
 from tsselect.features.plan import FeaturePlan
+from tsselect.forecast.blend import blend_members, fit_blend
 from tsselect.forecast.intervals import backtest_intervals
 from tsselect.forecast.models import as_model
 from tsselect.forecast.plan_model import PlanModel
 from tsselect.forecast.quantiles import Asked, Numbers
+from tsselect.forecast.validation import validate
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid
 from tsselect.search.search import FeatureSearch
@@ -73,6 +75,7 @@ class DirectForecaster(BaseEstimator):
     max_rows: int | None = 300_000
 
     bounds_ = Bounds()
+    blend_ = None
 
     @property
     def horizon(self) -> int:
@@ -86,6 +89,7 @@ class DirectForecaster(BaseEstimator):
         check_count(self.max_rows, "max_rows", least=100, optional=True)
         Asked.of(self.level)
         given_bounds(self.bounds)
+        blend_members(self.blend_with)
 
     def fit(self, data: Any) -> "DirectForecaster":
         """Search, if `features` is a search, and fit the model.
@@ -101,16 +105,31 @@ class DirectForecaster(BaseEstimator):
 
     def fit_grid(self, grid: Grid, keys: Keys) -> "DirectForecaster":
         """`fit`, on data that has been read. Everything that fits a forecaster comes through here."""
+        members = blend_members(self.blend_with)
+        for member in members:
+            member.check_ready()
         plan, selection = self.features, None
         if isinstance(plan, FeatureSearch):
             plan, selection = plan.find_plan(grid, keys)
         model = as_model(self.model)
         fitted = PlanModel.fit(plan, model, grid, self.max_rows)
-        self.intervals_ = None if self.level is None else backtest_intervals(plan, model, grid, self.max_rows)
+        self.intervals_ = None
+        if self.level is not None or members:
+            self.intervals_ = backtest_intervals(plan, model, grid, self.max_rows)
         self.plan_: FeaturePlan = plan
         self.bounds_ = given_bounds(self.bounds) or found_bounds(grid)
         self.model_ = fitted
         self.selection_: Selection | None = selection
+        self.blend_ = None
+        if members:
+            validation = validate(plan, model, grid)[0]
+
+            def own(index: RowIndex, quantiles: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+                held = validation.forecast(grid, index)
+                found = self.intervals_.around(held.forecast, held.scale, grid, index, quantiles)
+                return self.bounds_.clip(held.forecast, grid, index.segment), found
+
+            self.blend_ = fit_blend(members, plan, grid, own)
         return self
 
     def predict(self, data: Any, level: Numbers = None, quantiles: Numbers = None) -> Any:
@@ -158,6 +177,15 @@ class DirectForecaster(BaseEstimator):
         self, grid: Grid, index: RowIndex, quantiles: Sequence[float] = (), peers: Grid | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The forecasts, and quantiles x rows. Each row has its own origin. Every forecast comes from here."""
+        own = partial(self._own_rows, grid, peers)
+        if self.blend_ is None:
+            return own(index, quantiles)
+        forecast, found = self.blend_.mix(self.plan_, grid, index, quantiles, own)
+        return self.bounds_.clip(forecast, grid, index.segment), self.bounds_.clip(found, grid, index.segment)
+
+    def _own_rows(
+        self, grid: Grid, peers: Grid | None, index: RowIndex, quantiles: Sequence[float]
+    ) -> tuple[np.ndarray, np.ndarray]:
         forecast, scale = self.model_.predict(grid, index, peers)
         forecast = self.bounds_.clip(forecast, grid, index.segment)
         if not len(quantiles):
