@@ -7,10 +7,10 @@ import tsselect
 
 ROOT = Path(tsselect.__file__).parent
 LAYERS = (
-    "_utils report panel files kernels models relevance selectors features search forecast migrations backtest "
-    "analysis transforms hosts cli"
+    "_utils report panel files kernels models relevance selectors effects features adapters search forecast "
+    "migrations backtest analysis transforms hosts cli"
 )
-HOSTS = ("etna", "mlforecast")
+HOSTS = ("etna", "mlforecast", "statsforecast", "chronos", "torch")
 
 
 def imports(layer):

@@ -17,6 +17,7 @@ from .features.plan import FeaturePlan as FeaturePlan
 from .files.reading import read_table as read_table
 from .files.samples import make_sales as make_sales
 from .forecast.forecaster import DirectForecaster as DirectForecaster
+from .hosts.chronos.adapter import Chronos as Chronos
 from .hosts.etna.datasets import load_flights as load_flights
 from .hosts.etna.datasets import to_tsdataset as to_tsdataset
 from .hosts.etna.recipe import candidate_transforms as candidate_transforms

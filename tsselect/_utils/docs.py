@@ -114,6 +114,8 @@ holidays : list of str, default ()
     ISO country codes, such as "US", or with a region, "DE-BY".
 metric : {"MAE", "RMSE"}, default "MAE"
     Whether forecasts should aim at the median, or at the mean so that they can be added up.
+signs : dict, optional
+    For inputs known in advance, 1 or -1: with `{"price": -1}`, every forecast falls, or stays, as the price rises.
 selector : Selector or "passthrough", optional
     What chooses among the candidates; by default an `AutoSelector`. "passthrough" keeps them all.""",
     "backtest_data": f"""

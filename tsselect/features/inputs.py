@@ -179,7 +179,7 @@ class Regression(Seasonal):
 def propose(profile: Profile) -> Iterator[Feature]:
     related = [*profile.related("known_future"), *profile.related("past_only")]
     for column in profile.inputs:
-        if column.role != "static":
+        if column.role != "static" and column.name not in profile.doubted_inputs:
             yield plain_feature(column)
         if column in related:
             yield from derived_features(profile, column)

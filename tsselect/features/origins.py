@@ -1,6 +1,7 @@
 """Which rows a table has, and how far each lies from its origin."""
 
 from dataclasses import dataclass
+from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 
 from tsselect.panel.grid import Grid, label_text
 
+Draws = Literal["name", "launch"]  # what tells segments apart when their steps are drawn
+_LAUNCH_VALUES = 4
 _GOLDEN = 0.618034  # its multiples spread evenly
 
 
@@ -43,30 +46,35 @@ class RowIndex:
 
 
 def training_rows(
-    grid: Grid, horizon: int, warm_up: int, draws: int = 1, most: int | None = None, after: int = -1, seed: int = 0
+    grid: Grid,
+    horizon: int,
+    warm_up: int,
+    draws: int = 1,
+    most: int | None = None,
+    after: int = -1,
+    seed: int = 0,
+    by: Draws = "launch",
 ) -> RowIndex:
     """The times with a target and `warm_up` steps of history, each `draws` times; of over `most`, a seeded sample."""
     first = _launches(grid)
     usable = ~np.isnan(grid.target)
-    for start, stop in zip(
-        grid.offsets,
-        np.minimum(grid.offsets[:-1] + np.maximum(first + warm_up, after + 1) - grid.starts, grid.offsets[1:]),
-        strict=False,
-    ):
-        usable[start:stop] = False
+    too_early = np.clip(np.maximum(first + warm_up, after + 1) - grid.starts, 0, grid.lengths)
+    for start, count in zip(grid.offsets[:-1], too_early, strict=True):
+        usable[start : start + count] = False
     cells = np.flatnonzero(usable)
     if most is not None and len(cells) > most:
         cells = np.sort(np.random.default_rng(seed).choice(cells, most, replace=False, shuffle=False))
     segment = np.repeat(np.arange(len(grid.segments)), np.diff(cells.searchsorted(grid.offsets)))
     tick = cells - (grid.offsets[:-1] - grid.starts)[segment]
-    return drawn_steps(grid, segment, tick, np.minimum(horizon, tick - first[segment] - warm_up + 1), draws, seed)
+    longest = np.minimum(horizon, tick - first[segment] - warm_up + 1)
+    return _drawn_steps(grid, _segment_keys(grid, by), segment, tick, longest, draws, seed)
 
 
-def every_row(grid: Grid, horizon: int, warm_up: int, end: int) -> tuple[RowIndex, np.ndarray]:
+def every_row(grid: Grid, horizon: int, warm_up: int, end: int, by: Draws) -> tuple[RowIndex, np.ndarray]:
     """A row for each cell, with true steps after the tick `end`; and whether each has any history."""
     segment, tick = grid.segment_of, grid.ticks
     age = tick - _launches(grid)[segment]
-    index = drawn_steps(grid, segment, tick, np.clip(age - warm_up + 1, 1, horizon))
+    index = _drawn_steps(grid, _segment_keys(grid, by), segment, tick, np.clip(age - warm_up + 1, 1, horizon))
     index.step[tick > end] = np.minimum(tick[tick > end] - end, horizon)
     return index, age > 0
 
@@ -77,12 +85,32 @@ def _launches(grid: Grid) -> np.ndarray:
     return np.where(first < 0, len(grid.timeline.stamps), first)
 
 
-def drawn_steps(
-    grid: Grid, segment: np.ndarray, tick: np.ndarray, longest: np.ndarray, draws: int = 1, seed: int = 0
+def _segment_keys(grid: Grid, by: Draws) -> np.ndarray:
+    """A number for each segment: from its name, or from the time and shape of its launch, which no renaming moves."""
+    if by == "name":
+        return pd.util.hash_array(np.array([normalize("NFC", label_text(it)) for it in grid.segments], dtype=object))
+    launch = np.minimum(_launches(grid), grid.starts + grid.lengths - 1)
+    cells = grid.cells(np.arange(len(launch)), launch)[:, None] + np.arange(_LAUNCH_VALUES)
+    values = grid.target[np.minimum(cells, grid.offsets[1:, None] - 1)].astype(float)
+    with np.errstate(all="ignore"):
+        shape = np.nan_to_num(np.arcsinh(values / values[:, :1]), posinf=0, neginf=0)
+    keys = pd.util.hash_array(grid.timeline.numbers[launch])
+    for column in np.round(1000 * shape).astype(np.int64).T:
+        keys = pd.util.hash_array(keys ^ column.view(np.uint64))
+    return keys
+
+
+def _drawn_steps(
+    grid: Grid,
+    keys: np.ndarray,
+    segment: np.ndarray,
+    tick: np.ndarray,
+    longest: np.ndarray,
+    draws: int = 1,
+    seed: int = 0,
 ) -> RowIndex:
-    """Steps from 1 to `longest`. They follow from the segment's name and the time, so other rows do not move them."""
-    names = pd.util.hash_array(np.array([normalize("NFC", label_text(name)) for name in grid.segments], dtype=object))
-    mixed = names[segment] ^ pd.util.hash_array(grid.timeline.numbers)[tick]
+    """Steps from 1 to `longest`. They follow from the segment's key and the time, so other rows do not move them."""
+    mixed = keys[segment] ^ pd.util.hash_array(grid.timeline.numbers)[tick]
     mixed *= np.uint64(0x9E3779B97F4A7C15)  # an odd multiplier carries every bit into the upper half
     shares = ((mixed >> np.uint64(32)) / 2**32 + seed * _GOLDEN) % 1
     if draws > 1:

@@ -8,8 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from tsselect.features.base import Feature
-from tsselect.features.peers import peer_grid, peer_inputs
+from tsselect.features.peers import peer_grid
 from tsselect.panel.frames import Keys, LongFrame, find_keys
 from tsselect.panel.grid import Grid, Span, span_of
 from tsselect.panel.regular_axis import regular_axis
@@ -22,7 +21,7 @@ class Reader(Protocol):
     def keys(self) -> Keys: ...
 
     @property
-    def all_features(self) -> list[Feature]: ...
+    def peer_inputs(self) -> list[str] | None: ...
 
     def read(self, data: Any, span: Span | None = None) -> tuple[LongFrame, Grid]: ...
 
@@ -68,7 +67,7 @@ def map_partitions(plan: Reader, data: Any, work: Work) -> Any:
     if keys.segment is not None and segments[0].append(list(segments[1:])).has_duplicates:
         data = regroup(data, keys.segment, keeps_order=False)
     example = plan.read(examples[0], span)[1]
-    stamps, inputs = example.timeline.stamps, peer_inputs(plan.all_features)
+    stamps, inputs = example.timeline.stamps, plan.peer_inputs
     ends = [span.last_target, span.times[-1]]
     whole = Whole(*(stamps.searchsorted(pd.Index(ends), "right") - 1).tolist())
     if inputs is not None:

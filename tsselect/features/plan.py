@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -14,30 +14,28 @@ import pandas as pd
 
 from tsselect._utils.checks import check_choice, check_count
 from tsselect._utils.names import require_names
-from tsselect._utils.threads import thread_count, thread_map
 from tsselect._utils.writing import write_text
-from tsselect.features.base import MOST_STEPS, Feature
-from tsselect.features.encoding import Input, encoded
+from tsselect.effects.describe import effects_table
+from tsselect.features.base import MOST_STEPS
 from tsselect.features.future import future_rows
-from tsselect.features.origins import RowIndex, training_rows
+from tsselect.features.origins import Draws
 from tsselect.features.partitions import Whole, Work, map_partitions
-from tsselect.features.peers import peer_grid, peer_inputs, peer_sums
 from tsselect.features.plan_file import check_format, from_document, to_document
-from tsselect.features.reference import Reference
-from tsselect.features.rows import Rows
-from tsselect.features.sample import Column, ModelTable, Sample
-from tsselect.panel.frames import Keys, LongFrame
+from tsselect.features.tabulation import Tabulation
+from tsselect.panel.frames import LongFrame
 from tsselect.panel.grid import Grid, Span, read_grid
-from tsselect.panel.regular_axis import regular_axis
-from tsselect.panel.timeline import Frequency
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 STEP, LEVEL, SIZE = "step", "reference_level", "reference_size"
+_NOT_SELECTED = "none of its features was selected"
 METRICS = ("MAE", "RMSE")
 
 
 @dataclass(frozen=True, repr=False)
-class FeaturePlan:
-    """The features to compute, and the reference level that they and the target are expressed against.
+class FeaturePlan(Tabulation):
+    """The effects to allow for, the features to compute, and the reference level that they are expressed against.
 
     A plan holds no model and no data. Get one from `FeatureSearch.plan_` or `FeaturePlan.load`; it then computes the
     same features on later data and on new segments.
@@ -50,6 +48,8 @@ class FeaturePlan:
         "MAE" or "RMSE": whether forecasts should aim at the median or at the mean.
     note : str
         What the search has to say of how it went, such as that it used a sample.
+    left_out : tuple of pairs
+        The inputs that the plan does not read, each with the reason.
 
     Examples
     --------
@@ -63,20 +63,6 @@ class FeaturePlan:
     (21,)
     """
 
-    horizon: int
-    frequency: Frequency
-    zone: str | None
-    keys: Keys
-    columns: tuple[Column, ...]
-    references: tuple[Reference, ...]  # the tables use the first; the default model also averages over the rest
-    encodings: tuple[Input, ...]
-    size_window: int
-    warm_up: int  # the steps of history that a training row must have
-    usual_level: float  # for a segment with no history
-    never_negative: bool
-    metric: str = "MAE"
-    note: str = ""
-
     def __post_init__(self) -> None:
         for name in ("horizon", "size_window", "warm_up"):
             check_count(getattr(self, name), name, least=1, most=MOST_STEPS)
@@ -86,6 +72,10 @@ class FeaturePlan:
             require_names(feature.columns, roles, f"The feature {feature.name!r}")
             if feature.reads_ahead and any(roles[name] != "known_future" for name in feature.columns):
                 raise ValueError(f"The feature {feature.name!r} needs inputs that are known in advance.")
+        known = [column.name for column in self.known_inputs]
+        require_names(self.causes.columns, known, "An effect")
+        require_names(self.newcomers.columns, roles, "The level of new segments")
+        check_choice(self.draws_by, "draws_by", get_args(Draws))
         if not self.references or len({*self.features, STEP, LEVEL, SIZE}) < len(self.columns) + 3:
             raise ValueError("A plan needs a reference level, and a name of its own for each feature.")
         if not np.isfinite([self.usual_level, *(column.filler for column in self.columns)]).all():
@@ -112,14 +102,6 @@ class FeaturePlan:
             "history": max([self.size_window + 1, *histories]) + self.size_window,  # the last tells what is a spike
         }
 
-    @property
-    def known_inputs(self) -> list[Input]:
-        return [column for column in self.encodings if column.role == "known_future"]
-
-    @property
-    def all_features(self) -> list[Feature]:
-        return [*(column.feature for column in self.columns), *(reference.level for reference in self.references)]
-
     def describe(self) -> pd.DataFrame:
         """A row per feature, best first: a plain sentence, its family, and the inputs and history that it reads."""
         features = [column.feature for column in self.columns]
@@ -132,6 +114,39 @@ class FeaturePlan:
             },
             pd.Index(self.features, name="feature", dtype=object),
         )
+
+    def effects(self) -> pd.DataFrame:
+        """What each known input and each occasion of the calendar does to the target.
+
+        Returns
+        -------
+        DataFrame
+            A row per effect, with a plain `sentence`. `size` lies from `lower` to `upper` with 95% confidence, and its
+            `unit` is a "share" of the target, an "elasticity", or the "target"'s own in a segment of the usual size.
+            `seen` counts an input's rows, or an occasion's dates.
+
+        Examples
+        --------
+        >>> import tsselect
+        >>> search = tsselect.FeatureSearch(7, known_future=["promotion"]).fit(tsselect.make_sales())
+        >>> search.plan_.effects()[["effect", "size"]].round(1)
+              effect  size
+        0  promotion   0.5
+        """
+        return effects_table(self.causes, {column.name: column.labels for column in self.encodings})
+
+    def plot_effects(self, top_k: int = 20) -> "Figure":
+        """Draw the effects with their intervals.
+
+        Parameters
+        ----------
+        top_k : int, default 20
+            The most to draw: the inputs', and then the largest occasions'.
+        """
+        from tsselect.report.effect_plots import effect_sizes
+
+        check_count(top_k, "top_k", least=1)
+        return effect_sizes(self.effects(), top_k)
 
     def training_table(self, data: Any, draws: int = 1) -> Any:
         """The rows to fit a model on.
@@ -147,7 +162,8 @@ class FeaturePlan:
         -------
         DataFrame
             Of the same kind: the keys, the features, the target as the model should see it, and `step`,
-            `reference_level` and `reference_size`. It has no NaN, and leaves out each segment's first few times.
+            `reference_level` and `reference_size`. It has no NaN, and leaves out each segment's first few times, and
+            closed ones. The reference level has the effects in it.
         """
         check_count(draws, "draws", least=1)
         return self.map_parts(data, partial(self._frame, draws))
@@ -188,7 +204,8 @@ class FeaturePlan:
         if len(values) != len(level):
             raise ValueError(f"There are {len(values)} predictions for the table's {len(level)} rows.")
         target = self.references[0].at(level, size).to_target(values)
-        return np.where(self.never_negative & (level >= 0), np.maximum(target, 0), target)
+        lowest = level if self.never_negative else np.full(len(level), -np.inf)  # a table has no history to tell by
+        return np.maximum(target, self.bounds.floor(lowest))
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         """The versioned text that `load` reads.
@@ -235,63 +252,6 @@ class FeaturePlan:
             return map_partitions(self, data, work)
         return work(*self.read(data), Whole())
 
-    def training_rows(
-        self, grid: Grid, draws: int = 1, most: int | None = None, after: int = -1, seed: int = 0
-    ) -> RowIndex:
-        """The times to learn from that lie after the tick `after`, each `draws` times; of over `most`, a sample."""
-        return training_rows(grid, self.horizon, self.warm_up, draws, most, after, seed)
-
-    def sample(self, grid: Grid, index: RowIndex, peers: Grid | None = None) -> Sample:
-        """These rows, at which any feature can then be read. Without `peers`, the grid must hold all segments."""
-        peers = peers or self.peers(grid)
-        shared: dict[Any, Any] = {}
-        chunks = [self._rows(grid, segments, part, peers, shared) for segments, _, part in index.by_chunk(grid)]
-        return Sample(chunks, index, index.targets(grid), self.usual_level)
-
-    def tables(
-        self,
-        grid: Grid,
-        index: RowIndex,
-        references: Sequence[Reference],
-        is_future: bool | np.ndarray = False,
-        peers: Grid | None = None,
-    ) -> list[ModelTable]:
-        """One for each of `references`, a chunk at a time. Training and future rows differ only in their index."""
-        x = np.empty((len(references), len(self.columns), len(index)), dtype=np.float32)
-        level, size = np.empty((2, len(references), len(index)))
-        actual, is_future = index.targets(grid), np.broadcast_to(is_future, len(index))
-        peers = peers or self.peers(grid)
-        shared: dict[Any, Any] = {}
-
-        def fill(chunk: tuple[slice, slice, RowIndex]) -> None:
-            segments, span, part = chunk
-            sample = Sample([self._rows(grid, segments, part, peers, shared)], part, actual[span], self.usual_level)
-            for at, reference in enumerate(references):
-                scale = sample.table(reference, self.columns, is_future[span], x[at, :, span]).scale
-                level[at, span], size[at, span] = scale.level, scale.size
-
-        thread_map(fill, index.by_chunk(grid), thread_count())
-        return [ModelTable(index, x[at].T, actual, it.at(level[at], size[at])) for at, it in enumerate(references)]
-
-    def peers(self, grid: Grid) -> Grid | None:
-        """All segments as one series, if any feature reads that."""
-        inputs = peer_inputs(self.all_features)
-        if inputs is None:
-            return None
-        return peer_grid(regular_axis(grid.timeline, self.frequency).timeline, inputs, self.peer_sums(grid, inputs))
-
-    def peer_sums(self, grid: Grid, inputs: list[str]) -> np.ndarray:
-        def sums(segments: slice) -> np.ndarray:
-            return peer_sums(self._rows(grid, segments, RowIndex.empty(), None, {}), inputs)
-
-        return np.sum(thread_map(sums, list(grid.chunks()), thread_count()), axis=0)
-
-    def _rows(self, grid: Grid, segments: slice, index: RowIndex, peers: Grid | None, shared: dict[Any, Any]) -> Rows:
-        axis = regular_axis(grid.timeline, self.frequency)
-        part = axis.grid(encoded(grid.part(segments), self.encodings))
-        tick, step = axis.rows(index.tick, index.step)
-        return Rows(part, index.segment - segments.start, tick, step, self.size_window, peers, shared)
-
     def _frame(self, draws: int | None, long: LongFrame, grid: Grid, whole: Whole) -> Any:
         """The training table, or without `draws` the future one."""
         if draws is None:
@@ -309,7 +269,10 @@ class FeaturePlan:
         by_name = {column.name: column for column in self.columns}
         plan = replace(self, columns=tuple(by_name[name] for name in names))
         read = {name for feature in plan.all_features for name in feature.columns}
-        return replace(plan, encodings=tuple(column for column in self.encodings if column.name in read))
+        read |= {*self.causes.columns, *self.newcomers.columns}
+        reasons = dict.fromkeys((it.name for it in self.encodings), _NOT_SELECTED) | dict(self.left_out)
+        left_out = tuple((name, reason) for name, reason in reasons.items() if name not in read)
+        return replace(plan, encodings=tuple(it for it in self.encodings if it.name in read), left_out=left_out)
 
     def __deepcopy__(self, memo: Any) -> "FeaturePlan":
         return self  # it cannot change

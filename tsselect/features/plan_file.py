@@ -1,11 +1,15 @@
 """A plan's parts as plain data, and back."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+from tsselect.effects.effects import Effects
 from tsselect.features import families  # noqa: F401  (defines the kinds of feature that a file may name)
 from tsselect.features.base import feature_from
+from tsselect.features.bounds import Bounds
 from tsselect.features.encoding import Input
+from tsselect.features.newcomers import Newcomers
 from tsselect.features.reference import Reference
 from tsselect.features.sample import Column
 from tsselect.panel.frames import Keys
@@ -22,6 +26,9 @@ def to_document(fields: dict[str, Any]) -> dict[str, Any]:
     document["columns"] = [vars(column) | {"feature": column.feature.to_dict()} for column in fields["columns"]]
     document["references"] = [reference.to_dict() for reference in fields["references"]]
     document["encodings"] = [asdict(column) for column in fields["encodings"]]
+    document["bounds"] = asdict(fields["bounds"])
+    document["causes"] = fields["causes"].to_dict()
+    document["newcomers"] = asdict(fields["newcomers"])
     return document
 
 
@@ -43,4 +50,20 @@ def from_document(document: dict[str, Any]) -> dict[str, Any]:
     fields["columns"] = tuple(Column(**it | {"feature": feature_from(it["feature"])}) for it in fields["columns"])
     fields["references"] = tuple(map(Reference.from_dict, fields["references"]))
     fields["encodings"] = tuple(Input(**it) for it in fields["encodings"])
+    for name, restored in _SINCE_VERSION_2.items():
+        if name in fields:
+            fields[name] = restored(fields[name])
     return fields
+
+
+def _pairs(pairs: list[list[Any]]) -> tuple[tuple[Any, Any], ...]:
+    return tuple((first, second) for first, second in pairs)
+
+
+_SINCE_VERSION_2: dict[str, Callable[[Any], Any]] = {
+    "bounds": lambda document: Bounds(**document),
+    "causes": Effects.from_dict,
+    "newcomers": Newcomers.from_dict,
+    "signs": _pairs,
+    "left_out": _pairs,
+}

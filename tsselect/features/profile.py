@@ -1,11 +1,12 @@
 """What the data looks like, measured once. Every family proposes its candidates from it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from tsselect.effects.causes import segment_means
 from tsselect.features.encoding import Input
 from tsselect.features.periods import Seasons, find_seasons
 from tsselect.features.relations import Relation, find_relations
@@ -24,6 +25,7 @@ class Profile:
     inputs: Sequence[Input]
     countries: tuple[str, ...]
     n_segments: int  # in the whole data, of which the grid may be a sample
+    doubted_inputs: Collection[str] = ()  # that get no features
 
     @cached_property
     def length(self) -> int:
@@ -47,6 +49,13 @@ class Profile:
     def zero_share(self) -> float:
         target = self.grid.target
         return np.count_nonzero(target == 0) / np.count_nonzero(~np.isnan(target))
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """Each segment's mean over its last size window; NaN if it has no target."""
+        grid = self.grid
+        is_recent = grid.ticks > grid.observed[1][grid.segment_of] - self.size_window
+        return segment_means(grid, np.where(is_recent, grid.target, np.nan))
 
     @property
     def cycle(self) -> int:
@@ -78,12 +87,13 @@ class Profile:
     @cached_property
     def relations(self) -> dict[str, Relation]:
         """For each input that changes over time."""
-        changing = [column.name for column in self.inputs if column.role != "static"]
+        changing = [column for column in self.inputs if column.role != "static"]
         longest_delay = min(2 * self.horizon + self.cycle, self.length // 4)
-        return find_relations(self.grid, changing, self.period, longest_delay)
+        return find_relations(self.grid, changing, self.seasons.short, longest_delay)
 
     def related(self, role: str) -> list[Input]:
         """The inputs that get features derived from them, the most related first."""
-        columns = [column for column in self.inputs if column.role == role]
-        columns.sort(key=lambda column: -self.relations[column.name].strength)
+        columns = [it for it in self.inputs if it.role == role and self.relations[it.name].is_real]
+        columns = [column for column in columns if column.name not in self.doubted_inputs]
+        columns.sort(key=lambda column: self.relations[column.name].p_value)
         return columns[:_DETAILED_INPUTS]

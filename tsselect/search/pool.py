@@ -1,16 +1,19 @@
 """All candidates on a sample of the data, under the reference level that validation chose."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
 
+from tsselect._utils.names import listed
 from tsselect._utils.threads import thread_count
 from tsselect.features.base import Feature, Unit
+from tsselect.features.bounds import Bounds
 from tsselect.features.encoding import describe_inputs, encoded
 from tsselect.features.families import propose_features
-from tsselect.features.inputs import KnownInput
+from tsselect.features.inputs import KnownInput, plain_feature
+from tsselect.features.newcomers import find_newcomers
 from tsselect.features.origins import RowIndex
 from tsselect.features.plan import LEVEL, SIZE, STEP, FeaturePlan
 from tsselect.features.profile import Profile
@@ -22,11 +25,13 @@ from tsselect.panel.panel import Panel
 from tsselect.panel.regular_axis import regular_axis
 from tsselect.panel.stores import LongStore
 from tsselect.search.reference_choice import choose_references, reference_options
+from tsselect.search.screening import Screening, screen
 
 MOST_ROWS, _MOST_VALUES = 30_000, 10_000_000
 _MOST_CELLS, _LEAST_SEGMENTS = 400_000, 200
 _DESCRIBED_CELLS = 10_000_000
 _LEAST_ROWS, _LEAST_SAMPLED_ROWS = 4, 2_000
+_UNUSABLE = "it never changes in the history, or is a different text in nearly every row"
 _LARGEST = 30  # sizes of the series
 
 
@@ -34,66 +39,94 @@ _LARGEST = 30  # sizes of the series
 class Pool:
     plan: FeaturePlan  # of every candidate
     panel: Panel  # their table, as selectors read it
+    doubted: dict[str, str] = field(default_factory=dict)  # the candidates that are kept only if asked for, and why
 
     def keeping(self, plan: FeaturePlan) -> "Pool":
         names, store = sorted(plan.features), cast(LongStore, self.panel.store)
         rows = store.row[self.panel.positions(names)]
-        return Pool(
-            plan, replace(self.panel, features=names, store=LongStore(store.matrices, np.zeros_like(rows), rows, None))
-        )
+        panel = replace(self.panel, features=names, store=LongStore(store.matrices, np.zeros_like(rows), rows, None))
+        return Pool(plan, panel, {name: reason for name, reason in self.doubted.items() if name in names})
 
 
-def build_pool(
-    grid: Grid,
-    keys: Keys,
-    horizon: int,
-    known: Sequence[str],
-    countries: tuple[str, ...],
-    metric: str,
-    own: Sequence[Feature],
-    cv: Any,
-) -> Pool:
+@dataclass
+class Task:
+    """What a search is asked for, checked."""
+
+    horizon: int
+    known: Sequence[str]
+    countries: tuple[str, ...]
+    metric: str
+    signs: Mapping[str, int]
+    own_features: Sequence[Feature]
+    cv: Any
+    bounds: Bounds
+
+
+def build_pool(grid: Grid, keys: Keys, task: Task) -> Pool:
+    _check_history(grid, task)
+    inputs = describe_inputs(grid.sample(_DESCRIBED_CELLS), task.known)
+    if labelled := [column.name for column in inputs if column.name in task.signs and column.labels]:
+        raise ValueError(f"signs names {listed(labelled)}, which holds labels. Only a number or a flag can rise.")
+    part = grid.sample(_MOST_CELLS, _LEAST_SEGMENTS).as_of(grid.end, 0, ())
+    n_segments = np.count_nonzero(grid.observed[0] >= 0)
+    axis = regular_axis(grid.timeline, grid.timeline.frequency)
+    profile = Profile(axis.grid(encoded(part, inputs)), task.horizon, inputs, task.countries, n_segments)
+    screening = screen(profile, grid, task.signs)
+    plan = _unfitted_plan(grid, keys, task, screening)
+    most = min(MOST_ROWS, max(_LEAST_SAMPLED_ROWS, _MOST_VALUES // len(plan.columns)))
+    index = plan.training_rows(part, most=most)
+    plan = replace(plan, note=_sampling_note(len(index) == most, len(index), len(part.segments), n_segments))
+    if len(index) < 2:  # next to nothing but zeros, so the reference level is all that can be known
+        plan = replace(plan, references=plan.references[:1]).keeping(plan.features[:1])
+        return Pool(plan, _panel(plan.features, part, index, np.zeros((len(index), 1)), np.zeros(len(index))))
+    # A model that saw an input with a sign could go against it, so that is no candidate even on request.
+    on_request = [it for it in inputs if it.name in screening.doubted and it.name not in task.signs]
+    doubted = {plain_feature(column): screening.doubted[column.name] for column in on_request}
+    with np.errstate(all="ignore"):
+        return _fitted_pool(plan, doubted, part, plan.sample(part, index, plan.peers(grid)), task.cv)
+
+
+def _check_history(grid: Grid, task: Task) -> None:
+    horizon = task.horizon
     length = grid.longest_history
     if length <= max(horizon, _LEAST_ROWS):
         raise ValueError(
             f"There is too little history: the longest series has {length} steps, and a horizon of {horizon} needs "
             f"at least {max(horizon, _LEAST_ROWS) + 1}."
         )
-    if countries and grid.timeline.frequency.days is None:
+    if task.countries and grid.timeline.frequency.days is None:
         raise ValueError("Holidays need dates, but the timestamps are whole numbers.")
-    inputs = describe_inputs(grid.sample(_DESCRIBED_CELLS), known)
-    part = grid.sample(_MOST_CELLS, _LEAST_SEGMENTS).as_of(grid.end, 0, ())
-    n_segments = np.count_nonzero(grid.observed[0] >= 0)
-    axis = regular_axis(grid.timeline, grid.timeline.frequency)
-    profile = Profile(axis.grid(encoded(part, inputs)), horizon, inputs, countries, n_segments)
-    features = list(dict.fromkeys([*propose_features(profile), *own]))
-    options = reference_options(profile, metric, own)
-    means = [np.nanmean(values) for values in np.split(part.target, part.offsets[1:-1])]
-    plan = FeaturePlan(
-        horizon=horizon,
+
+
+def _unfitted_plan(grid: Grid, keys: Keys, task: Task, screening: Screening) -> FeaturePlan:
+    profile = screening.profile
+    features = list(dict.fromkeys([*propose_features(profile), *task.own_features]))
+    described = [column.name for column in profile.inputs]
+    unusable = {name: _UNUSABLE for name in sorted(grid.inputs) if name not in described}
+    return FeaturePlan(
+        horizon=task.horizon,
         frequency=grid.timeline.frequency,
         zone=grid.timeline.zone,
         keys=keys,
         columns=tuple(map(Column, _names(features, keys), features)),
-        references=tuple(options),
-        encodings=tuple(inputs),
+        references=tuple(reference_options(profile, task.metric, task.own_features)),
+        encodings=tuple(profile.inputs),
         size_window=profile.size_window,
-        warm_up=max(1, min(profile.cycle, (length - horizon) // 4)),
-        usual_level=float(np.median(means)),
+        warm_up=max(1, min(profile.cycle, (profile.length - task.horizon) // 4)),
+        usual_level=float(np.nan_to_num(np.median(profile.levels[np.isfinite(profile.levels)]))),
         never_negative=not (grid.target < 0).any(),
-        metric=metric,
+        metric=task.metric,
+        bounds=task.bounds,
+        causes=screening.effects,
+        signs=tuple(task.signs.items()),
+        left_out=tuple((screening.doubted | unusable).items()),
+        newcomers=find_newcomers(profile),
+        draws_by="launch",
+        holds_lately_flat=False,
     )
-    most = min(MOST_ROWS, max(_LEAST_SAMPLED_ROWS, _MOST_VALUES // len(features)))
-    index = plan.training_rows(part, most=most)
-    plan = replace(plan, note=_sampling_note(len(index) == most, len(index), len(part.segments), n_segments))
-    if len(index) < 2:  # next to nothing but zeros, so the reference level is all that can be known
-        plan = replace(plan, references=plan.references[:1]).keeping(plan.features[:1])
-        return Pool(plan, _panel(plan.features, part, index, np.zeros((len(index), 1)), np.zeros(len(index))))
-    with np.errstate(all="ignore"):
-        return _fitted_pool(plan, part, plan.sample(part, index, plan.peers(grid)), cv)
 
 
-def _fitted_pool(plan: FeaturePlan, grid: Grid, sample: Sample, cv: Any) -> Pool:
+def _fitted_pool(plan: FeaturePlan, doubted: dict[Feature, str], grid: Grid, sample: Sample, cv: Any) -> Pool:
     """With the plan's features fitted to the sample, and its reference level chosen."""
     features = [column.feature for column in plan.columns]
     sample.read_ahead(features)
@@ -105,9 +138,11 @@ def _fitted_pool(plan: FeaturePlan, grid: Grid, sample: Sample, cv: Any) -> Pool
     columns = _columns(features, plan.keys, sample)
     references, fitted_levels = choose_references(plan.references, sample, columns, rows, plan.horizon, cv)
     features = [*features, *(level for level in fitted_levels if level != references[0].level)]
-    plan = replace(plan, columns=_columns(features, plan.keys, sample), references=references)
+    doubted = {feature: reason for feature, reason in doubted.items() if feature not in features}
+    plan = replace(plan, columns=_columns([*features, *doubted], plan.keys, sample), references=references)
     table = sample.table(references[0], plan.columns)
-    return Pool(plan, _panel(plan.features, grid, sample.index, table.x, table.y))
+    reasons = {column.name: doubted[column.feature] for column in plan.columns if column.feature in doubted}
+    return Pool(plan, _panel(plan.features, grid, sample.index, table.x, table.y), reasons)
 
 
 def plan_pool(plan: FeaturePlan, grid: Grid) -> Pool:

@@ -1,6 +1,6 @@
 """Write the candidates, then let a selector choose among them."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -8,16 +8,17 @@ from sklearn.base import BaseEstimator
 
 from tsselect._utils.checks import check_choice, check_count
 from tsselect._utils.docs import documented
-from tsselect._utils.names import as_names, require_names
+from tsselect._utils.names import as_names, listed, require_names
 from tsselect.features.base import Feature
+from tsselect.features.bounds import Bounds
 from tsselect.features.inputs import KnownInput
 from tsselect.features.plan import METRICS, FeaturePlan
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid, read_grid
 from tsselect.panel.occasions import check_countries
 from tsselect.panel.timeline import Frequency
-from tsselect.search.pool import Pool, build_pool
-from tsselect.search.shortlist import Shortlist
+from tsselect.search.pool import Pool, Task, build_pool
+from tsselect.search.shortlist import Shortlist, with_left_out
 from tsselect.selectors.auto import AutoSelector
 from tsselect.selectors.base import Selector
 from tsselect.selectors.fixed import FixedSelector
@@ -48,9 +49,9 @@ class FeatureSearch(BaseEstimator):
     Attributes
     ----------
     plan_ : FeaturePlan
-        The chosen features and reference level.
+        The effects, the chosen features and the reference level.
     selection_ : Selection
-        All candidates, with why each was kept or dropped.
+        All candidates, with why each was kept or dropped, and why each unused input was left out.
 
     Examples
     --------
@@ -67,6 +68,7 @@ class FeatureSearch(BaseEstimator):
     known_future: Iterable[str] = ()
     holidays: Iterable[str] = ()
     metric: str = "MAE"
+    signs: Mapping[str, int] | None = None
     selector: Selector | str | None = None
     freq: str | int | None = None
     features: Sequence[Feature] = ()
@@ -86,6 +88,18 @@ class FeatureSearch(BaseEstimator):
             raise TypeError(f"selector must be one of tsselect's, such as MRMRSelector(); got {self.selector!r}.")
         if not all(isinstance(feature, Feature) for feature in self.features):
             raise TypeError(f"features must be a list of Feature objects; got {self.features!r}.")
+        if self.signs is not None:
+            self._check_signs(self.signs)
+
+    def _check_signs(self, signs: Any) -> None:
+        if not isinstance(signs, Mapping) or any(isinstance(it, bool) or it not in (1, -1) for it in signs.values()):
+            raise ValueError(
+                f"signs must map inputs to 1 or -1, such as {{'price': -1}}; got {signs!r}."
+            )
+        if unknown := [name for name in signs if name not in as_names(self.known_future)]:
+            raise ValueError(f"signs names {listed(unknown)}, which known_future must name too.")
+        if read := [name for feature in self.features for name in feature.columns if name in signs]:
+            raise ValueError(f"A feature of your own reads {listed(read)}, so no forecast could be held to its sign.")
 
     def fit(self, data: Any) -> "FeatureSearch":
         """Search.
@@ -110,16 +124,30 @@ class FeatureSearch(BaseEstimator):
         frequency = None if self.freq is None else Frequency.named(self.freq)
         return long, read_grid(long, int(self.horizon), frequency, finds_closed=True)
 
-    def pool(self, grid: Grid, keys: Keys) -> Pool:
-        known, countries = as_names(self.known_future), tuple(as_names(self.holidays))
-        return build_pool(grid, keys, int(self.horizon), known, countries, self.metric, self.features, self.cv)
+    def pool(self, grid: Grid, keys: Keys, bounds: Bounds | None = None) -> Pool:
+        task = Task(
+            horizon=int(self.horizon),
+            known=as_names(self.known_future),
+            countries=tuple(as_names(self.holidays)),
+            metric=self.metric,
+            signs={name: int(sign) for name, sign in (self.signs or {}).items()},
+            own_features=self.features,
+            cv=self.cv,
+            bounds=bounds or Bounds(),
+        )
+        return build_pool(grid, keys, task)
 
-    def find_plan(self, grid: Grid, keys: Keys) -> tuple[FeaturePlan, Selection]:
-        return self.choose(self.pool(grid, keys))
+    def find_plan(self, grid: Grid, keys: Keys, bounds: Bounds | None = None) -> tuple[FeaturePlan, Selection]:
+        return self.choose(self.pool(grid, keys, bounds))
 
     def choose(self, pool: Pool) -> tuple[FeaturePlan, Selection]:
+        is_named = self.selector == PASSTHROUGH or isinstance(self.selector, FixedSelector)
+        doubted = {} if is_named else pool.doubted
+        if doubted:
+            pool = pool.keeping(pool.plan.keeping([name for name in pool.plan.features if name not in doubted]))
         selection = self._shortlist(pool.plan).select(pool.panel)
-        return pool.plan.keeping(selection.features), selection
+        plan = pool.plan.keeping(selection.features)
+        return plan, with_left_out(selection, doubted, dict(plan.left_out))
 
     def _shortlist(self, plan: FeaturePlan) -> Shortlist:
         reference, simplest = plan.references[0], plan.features[0]

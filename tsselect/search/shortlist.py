@@ -1,10 +1,11 @@
 """The search's own selector: another selector's picks, within the search's budget."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tsselect._utils.names import listed
 from tsselect.panel.panel import Panel
 from tsselect.selectors.base import Selector
 from tsselect.selectors.fixed import FixedSelector
@@ -47,3 +48,18 @@ def _target_varies(panel: Panel) -> bool:
     starts = panel.offsets[:-1]
     spread = np.maximum.reduceat(panel.target, starts) - np.minimum.reduceat(panel.target, starts)
     return bool(spread[np.diff(panel.offsets) >= _LEAST_ROWS].any())
+
+
+def with_left_out(selection: Selection, doubted: Mapping[str, str], inputs: Mapping[str, str]) -> Selection:
+    """With the candidates that did not compete and the inputs that the plan does not read, each with its reason."""
+    no_evidence = np.full((len(selection.segments), len(doubted)), np.nan)
+    note = f"{selection.note} Left out: {listed(inputs)}." if inputs else selection.note
+    return replace(
+        selection,
+        candidates=[*selection.candidates, *doubted],
+        table=np.hstack([selection.table, no_evidence]),
+        segment_scores=np.hstack([selection.segment_scores, no_evidence]),
+        scores=np.append(selection.scores, np.zeros(len(doubted))),
+        reasons={**inputs, **selection.reasons, **doubted},
+        note=note,
+    )

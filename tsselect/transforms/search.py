@@ -21,6 +21,7 @@ from tsselect.panel.wide import TARGET, dataset_features, dataset_frame, dataset
 from tsselect.search.search import TOP_K, FeatureSearch
 from tsselect.selectors.base import Selector
 from tsselect.selectors.selection import Selection
+from tsselect.transforms.components import keep_level_apart
 from tsselect.transforms.dropping import DroppingTransform
 from tsselect.transforms.gaps import is_number
 from tsselect.transforms.roles import require_named_regressors
@@ -65,12 +66,13 @@ class FeatureSearchTransform(DroppingTransform):
     _: KW_ONLY
     holidays: Iterable[str] = ()
     metric: str = "MAE"
+    signs: dict[str, int] | None = None
     selector: Selector | str | None = None
     plan: FeaturePlan | str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         self.holidays = as_names(self.holidays)
-        self._search([]).check_params()
+        self._search(list(self.signs or ())).check_params()
         if not isinstance(self.plan, FeaturePlan | str | os.PathLike | None):
             raise TypeError(f"plan must be a FeaturePlan or the path of one; got {type(self.plan).__name__}.")
 
@@ -85,8 +87,15 @@ class FeatureSearchTransform(DroppingTransform):
         return [] if self.dropped_ is None else self.names_
 
     def _search(self, known: list[str]) -> FeatureSearch:
-        options = {"holidays": self.holidays, "metric": self.metric, "selector": self.selector}
-        return FeatureSearch(self.horizon, self.top_k, known_future=known, **options)  # type: ignore[arg-type]
+        return FeatureSearch(
+            self.horizon,
+            self.top_k,
+            known_future=known,
+            holidays=self.holidays,
+            metric=self.metric,
+            signs=self.signs,
+            selector=self.selector,
+        )
 
     def fit(self, ts: TSDataset) -> "FeatureSearchTransform":
         """Search, or check that the dataset suits the given plan.
@@ -162,10 +171,10 @@ class FeatureSearchTransform(DroppingTransform):
             segments = np.arange(len(grid.segments))
             cure = "A lag must be at least the horizon, and a regressor of the dataset must go on over it."
             require_known(grid, horizon_rows(segments, np.full(len(segments), end), steps), plan.known_inputs, cure)
-        index, has_history = every_row(grid, plan.horizon, plan.warm_up, end)
+        index, has_history = every_row(plan.without_effects(grid), plan.horizon, plan.warm_up, end, plan.draws_by)
         (table,) = plan.tables(grid, index, plan.references[:1], is_future)
-        # A segment's first value has nothing to be set against but itself.
-        is_first = ~has_history & ~np.isnan(grid.target)
+        # A segment's first value, and that of a closed day, has nothing to be set against but itself.
+        is_first = (~has_history | (table.scale.size == 0)) & ~np.isnan(grid.target)
         level, size = np.where(is_first, grid.target, table.scale.level), np.where(is_first, 0, table.scale.size)
         target = np.where(is_first, 0, plan.references[0].at(level, size).to_model(grid.target))
         return dict(zip(self.names_, table.x.T, strict=True)) | {LEVEL: level, SIZE: size, TARGET: target}
@@ -193,6 +202,7 @@ class FeatureSearchTransform(DroppingTransform):
         ts.update_features_from_pandas(
             _wide(ts, {name: self.plan_.to_target(reference, column(name)) for name in names})
         )
+        keep_level_apart(ts, _wide(ts, {LEVEL: reference[LEVEL].to_numpy()}), LEVEL)
         ts.drop_features([LEVEL, SIZE, *present.intersection(dropped)])
         return super().inverse_transform(ts)
 

@@ -1,0 +1,1 @@
+"""What occasions and known inputs do to the target. Features and models see the history without it."""

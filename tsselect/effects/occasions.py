@@ -1,0 +1,171 @@
+"""The kinds of occasion that the calendar repeats, and which of each kind a step falls on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from tsselect.panel.occasions import OBSERVED, holiday_table, step_days, weekend_days
+from tsselect.panel.timeline import Timeline
+
+HOLIDAY, NEAR_HOLIDAY = "holiday", "near a holiday"
+_NEAR_DAYS, _NEAR_WEEKS = 3, 1
+_MONTH_DAYS = 28
+_LAST_DAYS = 3  # of a month, which are counted from its end
+# A plan knows its occasions by these names, so they must not follow the locale.
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+
+
+@dataclass
+class Dates:
+    """A timeline's steps as days. All steps within one day are one."""
+
+    timeline: Timeline
+    countries: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        first, last = step_days(self.timeline)
+        self.first, self.first_tick, self.of_tick = np.unique(first, return_index=True, return_inverse=True)
+        self.last = last[self.first_tick]
+        self.length = int(np.median(self.last - self.first)) + 1  # in days
+
+    @cached_property
+    def middle(self) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex(((self.first + self.last) // 2).astype("datetime64[D]").astype("datetime64[s]"))
+
+    @cached_property
+    def is_weekend(self) -> np.ndarray:
+        return np.isin(self.middle.day_of_week, weekend_days(self.countries)) & (self.length == 1)
+
+    @cached_property
+    def holidays(self) -> pd.DataFrame:
+        """With each one's `name`. Within a month, one that never leaves it cannot be told from the season."""
+        table = holiday_table(self.timeline, self.countries)
+        parts = zip(table["occasion"], table["part"], strict=True)
+        names = [f"{occasion}, day {part + 1}" if part else occasion for occasion, part in parts]
+        table["name"] = pd.Series(names, dtype=object)
+        if self.length >= _MONTH_DAYS:
+            month = pd.Series(table["day"].to_numpy().astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12)
+            is_moving = month.groupby(table["name"]).transform("nunique") > 1
+            table = table[is_moving & ~table["occasion"].str.endswith(OBSERVED)]
+        return table
+
+    def names(self, kind: str) -> np.ndarray:
+        """For each step, the occasion of this kind that it falls on; "" for none."""
+        return np.asarray(KINDS[kind](self), dtype=object)
+
+    def blank(self) -> np.ndarray:
+        return np.full(len(self.first), "", dtype=object)
+
+    def named_steps(self, days: pd.Series, names: pd.Series) -> np.ndarray:
+        """Where several days fall on one step, the first of them names it."""
+        found = self.blank()
+        step = np.minimum(self.last.searchsorted(days), len(found) - 1)
+        is_inside = ((self.first[step] <= days) & (days <= self.last[step])).to_numpy()
+        steps, first = np.unique(step[is_inside], return_index=True)
+        found[steps] = names.to_numpy()[is_inside][first]
+        return found
+
+
+def _holidays(dates: Dates) -> np.ndarray:
+    return dates.named_steps(dates.holidays["day"], dates.holidays["name"])
+
+
+def _near_holidays(dates: Dates) -> np.ndarray:
+    """By the nearest holiday; between two, by the one to come."""
+    found, table = dates.blank(), dates.holidays
+    if dates.length >= _MONTH_DAYS:
+        return found
+    unit, reach = ("day", _NEAR_DAYS) if dates.length == 1 else ("week", _NEAR_WEEKS)
+    for distance in range(1, reach + 1):
+        span = f"the {unit}" if distance == 1 else f"{distance} {unit}s"
+        for side, direction in (("before", -1), ("after", 1)):
+            names = dates.named_steps(
+                table["day"] + direction * distance * dates.length, f"{span} {side} " + table["name"]
+            )
+            found = np.where(found == "", names, found)
+    return np.where(_holidays(dates) == "", found, "")
+
+
+def _bridge_days(dates: Dates) -> np.ndarray:
+    if dates.length > 1 or not dates.countries:
+        return dates.blank()
+    weekend = weekend_days(dates.countries)
+
+    def is_off(days: np.ndarray) -> np.ndarray:
+        return np.isin(days, dates.holidays["day"]) | np.isin(_weekday(days), weekend)
+
+    is_bridge = ~is_off(dates.first) & is_off(dates.first - 1) & is_off(dates.first + 1)
+    return np.where(is_bridge, "a working day between two days off", "")
+
+
+def _working_month_ends(dates: Dates) -> np.ndarray:
+    found = dates.blank()
+    if dates.length == 1:
+        working_week = [day not in weekend_days(dates.countries) for day in range(7)]
+        days = dates.first.astype("datetime64[D]")
+        month = days.astype("datetime64[M]")
+        first = np.busday_offset(month.astype("datetime64[D]"), 0, "forward", working_week)
+        last = np.busday_offset((month + 1).astype("datetime64[D]") - 1, 0, "backward", working_week)
+        found[days == first] = "the month's first working day"
+        found[days == last] = "the month's last working day"
+    return found
+
+
+def _days_of_month(dates: Dates) -> np.ndarray:
+    if dates.length >= _MONTH_DAYS:
+        return dates.blank()
+    day = dates.middle.day.to_numpy()
+    left = dates.middle.days_in_month.to_numpy() - day
+    if dates.length > 1:
+        has_first = (day - 1 <= dates.length // 2) | (left < dates.length // 2)
+        return np.where(has_first, "the week in which a month begins", "")
+    from_start = np.array([f"day {number} of the month" for number in range(32)], dtype=object)
+    from_end = np.array([f"the month's {word}last day" for word in ("", "second ", "third ")], dtype=object)
+    return np.where(left < _LAST_DAYS, from_end[np.minimum(left, _LAST_DAYS - 1)], from_start[day])
+
+
+def _dates_of_year(dates: Dates) -> np.ndarray:
+    if dates.length >= _MONTH_DAYS:
+        return dates.blank()
+    if dates.length > 1:
+        return _texts(dates.middle.isocalendar()["week"].to_numpy(int), lambda week: f"week {week} of the year")
+    month_and_day = 100 * dates.middle.month + dates.middle.day
+    return _texts(month_and_day, lambda code: f"{code % 100} {_MONTHS[code // 100 - 1]}")
+
+
+def _weekdays_of_month(dates: Dates) -> np.ndarray:
+    if dates.length > 1:
+        return dates.blank()
+
+    def text(code: int) -> str:
+        month, number, weekday = code // 100, code // 10 % 10, code % 10
+        return f"the {_ORDINALS[number]} {_WEEKDAYS[weekday]} of {_MONTHS[month - 1]}"
+
+    days = dates.middle
+    return _texts(100 * days.month + 10 * ((days.day - 1) // 7) + days.day_of_week, text)
+
+
+def _texts(codes: np.ndarray, text: Callable[[int], str]) -> np.ndarray:
+    distinct, place = np.unique(codes, return_inverse=True)
+    return np.array([text(code) for code in distinct.tolist()], dtype=object)[place]
+
+
+def _weekday(days: np.ndarray) -> np.ndarray:
+    return (days + 3) % 7  # 1970 began on a Thursday
+
+
+# In the order in which they claim an effect: what recurs often, before what could also explain it date by date.
+KINDS: dict[str, Callable[[Dates], np.ndarray]] = {
+    HOLIDAY: _holidays,
+    "bridge day": _bridge_days,
+    NEAR_HOLIDAY: _near_holidays,
+    "day of the month": _days_of_month,
+    "working day of the month": _working_month_ends,
+    "date": _dates_of_year,
+    "weekday of the month": _weekdays_of_month,
+}
