@@ -21,6 +21,7 @@ from tsselect.features.future import future_rows
 from tsselect.features.origins import Draws
 from tsselect.features.partitions import Whole, Work, map_partitions
 from tsselect.features.plan_file import check_format, from_document, to_document
+from tsselect.features.sample import Column  # noqa: F401  (pickles of 0.2.0 look for it here)
 from tsselect.features.tabulation import Tabulation
 from tsselect.panel.frames import LongFrame
 from tsselect.panel.grid import Grid, Span, read_grid

@@ -102,7 +102,9 @@ def _as_given(numbers: np.ndarray, column: Input, grid: Grid) -> np.ndarray:
     return np.where(matches.any(axis=1), grid.inputs[column.name][cells][matches.argmax(axis=1)], np.nan)
 
 
-def plot_parts(grid: Grid, index: RowIndex, parts: dict[str, np.ndarray], segments: Sequence[Hashable] | None) -> "Figure":
+def plot_parts(
+    grid: Grid, index: RowIndex, parts: dict[str, np.ndarray], segments: Sequence[Hashable] | None
+) -> "Figure":
     """By default, for the segments with the largest forecasts."""
     from tsselect.report.effect_plots import forecast_parts
 

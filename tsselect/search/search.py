@@ -93,9 +93,7 @@ class FeatureSearch(BaseEstimator):
 
     def _check_signs(self, signs: Any) -> None:
         if not isinstance(signs, Mapping) or any(isinstance(it, bool) or it not in (1, -1) for it in signs.values()):
-            raise ValueError(
-                f"signs must map inputs to 1 or -1, such as {{'price': -1}}; got {signs!r}."
-            )
+            raise ValueError(f"signs must map inputs to 1 or -1, such as {{'price': -1}}; got {signs!r}.")
         if unknown := [name for name in signs if name not in as_names(self.known_future)]:
             raise ValueError(f"signs names {listed(unknown)}, which known_future must name too.")
         if read := [name for feature in self.features for name in feature.columns if name in signs]:
