@@ -14,7 +14,7 @@ from tsselect.features.spikes import peak_history
 from tsselect.features.windows import window_series
 from tsselect.kernels.rolling import gather
 from tsselect.panel.occasions import OBSERVED, holiday_table
-from tsselect.panel.timeline import Frequency, Timeline
+from tsselect.panel.timeline import Frequency, Timeline, day_numbers
 
 _REACH = 3  # days around a holiday that move with it
 _FURTHEST_MOVE = 40  # days by which a holiday's date may differ from year to year
@@ -64,7 +64,7 @@ class Anniversary(Feature):
 def _year_before(timeline: Timeline, countries: tuple[str, ...]) -> np.ndarray:
     """For each tick, that of the same occasion a year earlier, or -1. The extra last entry maps -1 to itself."""
     local, day = timeline.local, timeline.days
-    back = (local - (local - pd.DateOffset(years=1))).days.to_numpy().copy()
+    back = day - day_numbers(local - pd.DateOffset(years=1))
     nearest = np.full(len(day), _REACH + 1)
     for first, last, first_before, last_before in _occasions_a_year_apart(timeline, countries):
         span = slice(*day.searchsorted([first - _REACH, last + _REACH + 1]))
@@ -74,12 +74,16 @@ def _year_before(timeline: Timeline, countries: tuple[str, ...]) -> np.ndarray:
         same = np.where(day[span] > last, last_before, np.minimum(inside - first + first_before, last_before))
         back[span] = np.where(distance < nearest[span], inside - same, back[span])
         nearest[span] = np.minimum(nearest[span], distance)
-    ticks = pd.Series(np.arange(len(local)), local).groupby(level=0).first()
-    return np.append(ticks.reindex(local - pd.to_timedelta(back, "D"), fill_value=-1), -1)
+    times, first_ticks = np.unique(local.to_numpy(), return_index=True)
+    wanted = local.to_numpy() - back.astype("timedelta64[D]")
+    at = times.searchsorted(wanted)
+    return np.append(np.where(times[at] == wanted, first_ticks[at], -1), -1)
 
 
 def _occasions_a_year_apart(timeline: Timeline, countries: tuple[str, ...]) -> Iterator[tuple[int, int, int, int]]:
     """The first and last day of each time that an occasion came, and those of the time a year earlier."""
+    if not countries:
+        return
     table = holiday_table(timeline, countries)
     runs: dict[str, dict[int, int]] = {}
     for day, occasion, part in table.itertuples(index=False):

@@ -74,22 +74,22 @@ class Rows:
         def series() -> np.ndarray:
             if name is not None:
                 return np.asarray(self.grid.inputs[name], dtype=float)
-            cut = spikes.without_spikes(self.grid, self.recorded, self.size_window)
             if self.year is None or self.year > self.size_window:
-                return cut
+                return self._cut
             # The largest value of whole years is the high season's, and would come back in the low one.
-            return spikes.with_usual_values(self.grid, self.recorded, cut, self.year)
+            return spikes.with_usual_values(self.grid, self.recorded, self._cut, self.year)
 
         return self.cached(("column", name), series)
 
     def with_peaks(self, period: int) -> np.ndarray:
         """The series of the target with those spikes that may come again after `period` steps."""
+        return self.cached(
+            ("peaks", period), lambda: spikes.with_peaks(self.grid, self.recorded, self._cut, self.size_window, period)
+        )
 
-        def series() -> np.ndarray:
-            cut = spikes.without_spikes(self.grid, self.recorded, self.size_window)
-            return spikes.with_peaks(self.grid, self.recorded, cut, self.size_window, period)
-
-        return self.cached(("peaks", period), series)
+    @property
+    def _cut(self) -> np.ndarray:
+        return self.cached("cut", lambda: spikes.without_spikes(self.grid, self.recorded, self.size_window))
 
     @cached_property
     def recorded(self) -> np.ndarray:
@@ -170,8 +170,5 @@ def paired_means(pairs: Iterable[tuple[np.ndarray, np.ndarray]], length: int) ->
     """For each row, the means of the first and of the second values, over the pairs that have both."""
     first_total, second_total, count = np.zeros((3, length))
     for first, second in pairs:
-        is_whole = ~np.isnan(first + second)
-        np.add(first_total, first, out=first_total, where=is_whole)
-        np.add(second_total, second, out=second_total, where=is_whole)
-        count += is_whole
+        rolling.add_whole_pairs(first, second, first_total, second_total, count)
     return first_total / count, second_total / count

@@ -11,14 +11,12 @@ def remove_phase_means(values: np.ndarray, offsets: np.ndarray, period: int) -> 
     out = np.empty(len(values))
     for segment in range(len(offsets) - 1):
         x, into = values[offsets[segment] : offsets[segment + 1]], out[offsets[segment] : offsets[segment + 1]]
-        total, count, phase = np.zeros(period), np.zeros(period), 0
-        for i in range(len(x)):
-            if not np.isnan(x[i]):
-                total[phase] += x[i]
-                count[phase] += 1
-            phase = phase + 1 if phase + 1 < period else 0
-        means, phase = total / np.maximum(count, 1), 0
-        for i in range(len(x)):
-            into[i] = x[i] - means[phase]
-            phase = phase + 1 if phase + 1 < period else 0
+        for phase in range(period):
+            total, count = 0.0, 0
+            for i in range(phase, len(x), period):
+                if not np.isnan(x[i]):
+                    total, count = total + x[i], count + 1
+            mean = total / count if count else 0.0
+            for i in range(phase, len(x), period):
+                into[i] = x[i] - mean
     return out

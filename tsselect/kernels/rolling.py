@@ -19,12 +19,24 @@ def gather(values: np.ndarray, cells: np.ndarray, first: np.ndarray, back: int) 
 
 
 @compiled
+def add_whole_pairs(
+    first: np.ndarray, second: np.ndarray, first_total: np.ndarray, second_total: np.ndarray, count: np.ndarray
+) -> None:
+    """To the totals, wherever both have a value."""
+    for row in range(len(count)):
+        is_whole = not np.isnan(first[row] + second[row])
+        first_total[row] += first[row] if is_whole else 0.0
+        second_total[row] += second[row] if is_whole else 0.0
+        count[row] += is_whole
+
+
+@compiled
 def shifted(values: np.ndarray, offsets: np.ndarray, lag: int) -> np.ndarray:
-    out = np.full(len(values), np.nan)
+    out = np.empty(len(values))
     for segment in range(len(offsets) - 1):
-        into, source = out[offsets[segment] + lag : offsets[segment + 1]], values[offsets[segment] :]
+        x, into = values[offsets[segment] :], out[offsets[segment] : offsets[segment + 1]]
         for i in range(len(into)):
-            into[i] = source[i]
+            into[i] = x[np.uint64(i - lag)] if i >= lag else np.nan
     return out
 
 
@@ -59,25 +71,43 @@ def rolling_mean(values: np.ndarray, offsets: np.ndarray, size: int, stride: int
     return out
 
 
-@compiled
 def rolling_quantile(values: np.ndarray, offsets: np.ndarray, size: int, stride: int, share: float) -> np.ndarray:
-    out, ordered = np.empty(len(values)), np.empty(min(size, len(values)) + 2)
+    if share == 0:
+        return _rolling_extreme(np.fmin, values, offsets, size, stride)
+    if share == 1:
+        return _rolling_extreme(np.fmax, values, offsets, size, stride)
+    return _sorted_windows(values, offsets, min(size, len(values)), stride, share)
+
+
+def _rolling_extreme(extreme: np.ufunc, values: np.ndarray, offsets: np.ndarray, size: int, stride: int) -> np.ndarray:
+    """Each pass joins two windows into one that is up to twice as long."""
+    out, covered = values.copy(), 1
+    while covered < size:
+        more = min(covered, size - covered)
+        extreme(out, shifted(out, offsets, more * stride), out=out)
+        covered += more
+    return out
+
+
+@compiled
+def _sorted_windows(values: np.ndarray, offsets: np.ndarray, size: int, stride: int, share: float) -> np.ndarray:
+    """The window is kept in order, with infinity for each cell that has no value."""
+    out, ordered = np.empty(len(values)), np.empty(size + 1)
     for segment in range(len(offsets) - 1):
         for start in range(offsets[segment], min(offsets[segment] + stride, offsets[segment + 1])):
             x, into = values[start : offsets[segment + 1] : stride], out[start : offsets[segment + 1] : stride]
-            count = 0
+            ordered[:], count = np.inf, 0
             for i in range(len(x)):
-                # Both updates run over the whole window without branches, so they compile to vector code.
+                old, new, below = np.inf, np.inf, -np.inf
                 if i >= size and not np.isnan(x[i - size]):
                     old, count = x[i - size], count - 1
-                    for at in range(count):
-                        ordered[at] = ordered[at] if ordered[at] < old else ordered[at + 1]
                 if not np.isnan(x[i]):
-                    new, below = x[i], -np.inf
-                    ordered[count], count = np.inf, count + 1
-                    for at in range(count):
-                        here = ordered[at]
-                        ordered[at], below = max(below, min(here, new)), here
+                    new, count = x[i], count + 1
+                for at in range(size):  # takes `old` out and puts `new` in, with no branch to mispredict
+                    own, above = ordered[at], ordered[at + 1]
+                    here = own if own < old else above
+                    capped = here if here < new else new
+                    ordered[at], below = capped if capped > below else below, here
                 place = share * (count - 1)
                 low = int(place)
                 high = min(low + 1, count - 1)

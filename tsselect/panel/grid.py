@@ -69,7 +69,8 @@ class Grid:
 
     def extent(self, mask: np.ndarray) -> np.ndarray:
         """Each segment's first and last tick where `mask` holds; -1 where it never does."""
-        found = _first_and_last(mask, self.offsets)
+        found = np.full((2, len(self.segments)), -1)
+        _first_and_last(mask, self.offsets, found)
         return np.where(found < 0, -1, found + self.starts)
 
     def cells(self, segment: np.ndarray, tick: np.ndarray) -> np.ndarray:
@@ -264,18 +265,15 @@ def label_text(label: Any) -> str:
     return str(int(label)) if isinstance(label, float | np.floating) and float(label).is_integer() else str(label)
 
 
-@compiled
 def _range_by_segment(segment: np.ndarray, tick: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    first, last = np.full(count, np.iinfo(np.int64).max), np.full(count, -1)
-    for row in range(len(segment)):
-        first[segment[row]] = min(first[segment[row]], tick[row])
-        last[segment[row]] = max(last[segment[row]], tick[row])
-    return first, last
+    first, last = np.full(count, np.iinfo(tick.dtype).max, tick.dtype), np.full(count, -1, tick.dtype)
+    np.minimum.at(first, segment, tick)
+    np.maximum.at(last, segment, tick)
+    return first.astype(np.int64), last.astype(np.int64)
 
 
 @compiled
-def _first_and_last(mask: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    out = np.full((2, len(offsets) - 1), -1)
+def _first_and_last(mask: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     for segment in range(len(offsets) - 1):
         first, last = offsets[segment], offsets[segment + 1] - 1
         while first <= last and not mask[first]:
@@ -284,4 +282,3 @@ def _first_and_last(mask: np.ndarray, offsets: np.ndarray) -> np.ndarray:
             last -= 1
         if first <= last:
             out[0, segment], out[1, segment] = first - offsets[segment], last - offsets[segment]
-    return out
