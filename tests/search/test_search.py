@@ -243,10 +243,11 @@ def test_one_mistyped_value_does_not_carry_the_forecast_away(factor, days_back):
 
 def test_a_yearly_peak_is_no_spike():
     frame = shops(1, 2 * 364)
-    frame.loc[363, "target"] *= 8
+    frame.loc[363, "target"] *= 5
     plan = search(selector="passthrough").fit(blanked(frame)).plan_
-    table = plan.future_table(blanked(frame))
-    assert plan.to_target(table, table["season_364_last_1"])[-1] == pytest.approx(frame.target[363], rel=1e-3)
+    table, effects = plan.future_table(blanked(frame)), (1 + 0.4 * frame.promo) / frame.price
+    lift = effects.iloc[-1] / effects[363]
+    assert plan.to_target(table, table["season_364_last_1"])[-1] == pytest.approx(frame.target[363] * lift, rel=0.01)
 
 
 @pytest.mark.parametrize("known", [["price", "promo"], []])

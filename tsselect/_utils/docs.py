@@ -112,8 +112,9 @@ top_k : int or None, default 25
     The most features to keep.
 holidays : list of str, default ()
     ISO country codes, such as "US", or with a region, "DE-BY".
-metric : {"MAE", "RMSE"}, default "MAE"
-    Whether forecasts should aim at the median, or at the mean so that they can be added up.
+metric : {"auto", "MAE", "RMSE"}, default "auto"
+    "MAE" gives medians and "RMSE" means, which can be added up. "auto" takes means where medians would add up over
+    10% short, and the plan's note then says so.
 signs : dict, optional
     For inputs known in advance, 1 or -1: with `{"price": -1}`, every forecast falls, or stays, as the price rises.
 selector : Selector or "passthrough", optional

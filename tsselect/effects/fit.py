@@ -74,7 +74,9 @@ class _Rounds:
         labelled = [column for column in self.columns if self._has_labels(column)]
         numbers = [self._number(it) for it in self.columns if it not in labelled and (it.is_related or it.sign)]
 
-        causes = self._inputs(self.history, numbers, labelled, [])
+        causes = self._labels(self.history, labelled, [])
+        if numbers:
+            causes = self._labels(self.history, labelled, self._numbers(self.history, numbers, labelled, causes))
         effects = replace(self.empty, inputs=tuple(causes))
         if self.dates is not None:
             without_inputs = replace(self.history, target=self._without(self.history, causes))
@@ -83,20 +85,25 @@ class _Rounds:
             adjustment = replace(effects, inputs=()).on(self.grid, {})
             without_occasions = self._window(adjustment.take_out(self.grid.target))
             history = replace(self.history, target=np.where(np.isnan(self.history.target), np.nan, without_occasions))
-            kept = [cause.column for cause in causes]
-            numbers = [cause for cause in causes if isinstance(cause, Number)]
-            causes = self._inputs(history, numbers, [it for it in labelled if it.name in kept], causes)
+            numbers = [number for number in numbers if number.column in effects.columns]
+            causes = self._numbers(history, numbers, labelled, causes)
+            causes = self._labels(history, [it for it in labelled if it.name in effects.columns], causes)
         return replace(effects, inputs=(*closures, *causes))
 
-    def _inputs(
-        self, history: History, numbers: list[Number], labelled: list[KnownColumn], earlier: list[InputCause]
+    def _numbers(
+        self, history: History, numbers: list[Number], labelled: list[KnownColumn], causes: list[InputCause]
     ) -> list[InputCause]:
-        causes: list[InputCause] = [cause for cause in earlier if isinstance(cause, Labels)]
-        if numbers:
-            flags = [self.inputs[it.name] > np.nanmin(self.inputs[it.name]) for it in labelled if it.is_related]
-            signs = {column.name: column.sign for column in self.columns}
-            without_labels = replace(history, target=self._without(history, causes))
-            causes += fit_numbers(without_labels, numbers, self.inputs, flags, signs)
+        """`causes`, with its numbers estimated anew."""
+        labels: list[InputCause] = [cause for cause in causes if isinstance(cause, Labels)]
+        if not numbers:
+            return labels
+        flags = [self.inputs[it.name] > np.nanmin(self.inputs[it.name]) for it in labelled if it.is_related]
+        signs = {column.name: column.sign for column in self.columns}
+        without_labels = replace(history, target=self._without(history, labels))
+        return [*labels, *fit_numbers(without_labels, numbers, self.inputs, flags, signs)]
+
+    def _labels(self, history: History, labelled: list[KnownColumn], causes: list[InputCause]) -> list[InputCause]:
+        """`causes`, with these inputs estimated anew."""
         for column in labelled:
             so_far = self._without(history, causes)
             causes = [cause for cause in causes if cause.column != column.name]

@@ -17,6 +17,7 @@ _WITH_SIGN = Standard(0.2)
 _BLOCKS = 16  # of time; an effect that does not hold from one to the next is not believed
 _STEPS = 4  # of Newton's method
 _OUTLIER = 4.0  # deviations
+_CLEARLY_BETTER, _NOTABLE_SHARE = 10.0, 0.01  # in squares of the noise, and as a share of all of them
 _RIDGE = 1e-3
 _LEAST_FACTOR = 0.05
 _TINY = 1e-12
@@ -86,12 +87,14 @@ def _departure(history: History, values: np.ndarray) -> np.ndarray:
 
 
 def _fitted(history: History, terms: list[_Term], others: list[np.ndarray]) -> _Fit:
+    """The terms get their sizes. The residual is what they and the `others` leave."""
     for _ in range(_STEPS if history.units is None else 2):
         fit = _linearised(history, terms)
         steps = _least_squares([*fit.slopes, *others], fit.residual, fit.weight)
         for term, step in zip(terms, steps.tolist(), strict=False):
             term.size += step
-    return _linearised(history, terms)
+    fit = _linearised(history, terms)
+    return replace(fit, residual=_beyond(fit.residual, others, fit.weight))
 
 
 def _linearised(history: History, terms: list[_Term]) -> _Fit:
@@ -122,11 +125,11 @@ def _least_squares(columns: list[np.ndarray], values: np.ndarray, weight: np.nda
     return np.linalg.solve(gram, weighted @ values.ravel())
 
 
-def _beyond(slope: np.ndarray, rest: list[np.ndarray], weight: np.ndarray) -> np.ndarray:
-    """What the other inputs do not explain of it, which is all the evidence that it has."""
+def _beyond(values: np.ndarray, rest: list[np.ndarray], weight: np.ndarray) -> np.ndarray:
+    """What the other inputs do not explain of these values."""
     if not rest:
-        return slope
-    return slope - np.tensordot(_least_squares(rest, slope, weight), rest, 1)
+        return values
+    return values - np.tensordot(_least_squares(rest, values, weight), rest, 1)
 
 
 def _is_straighter(term: _Term, fit: _Fit) -> bool:
@@ -137,7 +140,8 @@ def _is_straighter(term: _Term, fit: _Fit) -> bool:
     share, weight = factor * (1 + fit.residual), fit.weight / factor**2
     line = [np.ones(factor.shape), np.exp(term.distance)]
     misses = share - np.tensordot(_least_squares(line, share, weight), line, 1)
-    return bool((weight * misses**2).sum() < 0.99 * (fit.weight * fit.residual**2).sum())
+    before = (fit.weight * fit.residual**2).sum()
+    return bool(before - (weight * misses**2).sum() > max(_CLEARLY_BETTER, _NOTABLE_SHARE * before))
 
 
 def _estimate(term: _Term, fit: _Fit, slope: np.ndarray, sign: int) -> Estimates:

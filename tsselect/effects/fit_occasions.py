@@ -8,17 +8,19 @@ from tsselect.effects.baseline import Smoother
 from tsselect.effects.causes import OTHER_HOLIDAY, Effect, Occasions
 from tsselect.effects.evidence import Noise, Occurrences, Standard, estimate, pooled_sizes
 from tsselect.effects.history import History
-from tsselect.effects.occasions import HOLIDAY, KINDS, NEAR_HOLIDAY, Dates
+from tsselect.effects.occasions import BRIDGE_DAY, HOLIDAY, KINDS, NEAR_HOLIDAY, Dates
 
 _SWEEPS = 2
+_LARGE = 3.0  # deviations of the noise
+_MOST_LEFT_OUT = 0.25  # of the days
 _WHOLE_DAY = 0.8  # of a day's steps, that must have a value for their mean to stand for it
 _WEEKEND_SHARES = (1.0, 0.75, 0.5, 0.25, 0.0)  # the first wins a tie
 _CLEARLY_BETTER = 4.0  # in squares of the noise
 # The user has named the holidays. Any other date is one of hundreds that were tried, and must have recurred.
 _STANDARDS = {
     HOLIDAY: Standard(0.2, has_common_size=True),
+    BRIDGE_DAY: Standard(0.05),
     NEAR_HOLIDAY: Standard(0.1),
-    "bridge day": Standard(0.05),
 }
 _UNNAMED = Standard(0.01, least_count=2, least_size=0.5)
 
@@ -28,34 +30,71 @@ def fit_occasions(history: History, dates: Dates, start: int) -> tuple[Occasions
     place = dates.of_tick[start : start + len(history.target)]
     span = slice(place[0], place[-1] + 1)
     days = _by_day(history, place - place[0], dates)
-    names = {kind: dates.names(kind)[span] for kind in KINDS}
-    names = {kind: own for kind, own in names.items() if (own != "").any()}
-    is_holiday = names.get(HOLIDAY, dates.blank()[span]) != ""
-    is_near = (names.get(NEAR_HOLIDAY, dates.blank()[span]) != "") & (dates.length == 1)
-
-    found: dict[str, Occasions] = {}
-    changes: dict[str, np.ndarray] = {}
+    search = _Search(days, dates, span)
     for sweep in range(_SWEEPS):
-        is_unusual = is_holiday | is_near if sweep == 0 else is_holiday
-        baseline = None
-        for kind, own in names.items():
-            if baseline is None:
-                ordinary = np.where(is_unusual[:, None], np.nan, days.without([(it, True) for it in changes.values()]))
-                baseline = days.smoother.baseline(ordinary)
-                noise = days.noise(ordinary, baseline)
-            target = days.without([(change, True) for other, change in changes.items() if other != kind])
-            effects = _effects(days, kind, own, dates.is_weekend[span], target, baseline, noise)
-            found.pop(kind, None)
-            changes.pop(kind, None)
-            if effects:
-                found[kind] = Occasions(kind, effects)
-                changes[kind] = found[kind].changes(
-                    found[kind].codes(dates)[span], dates.is_weekend[span], days.segments
-                )
-                baseline = baseline if kind == HOLIDAY else None  # no holiday is part of it
-        if not found:
+        search.sweep(is_first=sweep == 0)
+        if not search.found:
             break
-    return tuple(found[kind] for kind in KINDS if kind in found)
+    return tuple(search.found[kind] for kind in KINDS if kind in search.found)
+
+
+class _Search:
+    """Each kind of occasion is estimated in turn, with the others taken out."""
+
+    def __init__(self, days: History, dates: Dates, span: slice):
+        self.days, self.dates, self.span = days, dates, span
+        self.names = {kind: dates.names(kind)[span] for kind in KINDS}
+        self.found: dict[str, Occasions] = {}
+        self.changes: dict[str, np.ndarray] = {}
+
+    def sweep(self, is_first: bool) -> None:
+        self.is_unusual = self.names[HOLIDAY] != ""
+        if is_first and self.dates.length == 1:  # their effects are not yet known, and would spoil the baseline
+            self.is_unusual |= self.names[NEAR_HOLIDAY] != ""
+        self._measure_ordinary_days()
+        for kind in _STANDARDS:
+            self._keep(kind, self._estimate(kind))
+        # The last day of a month is often its last working day too, so the kind with the clearest effect goes first.
+        waiting = [kind for kind in KINDS if kind not in _STANDARDS]
+        while waiting:
+            tried = {kind: self._estimate(kind) for kind in waiting}
+            clearest = max(waiting, key=lambda kind: _clearness(tried[kind]))
+            for kind in waiting:
+                if kind == clearest or not tried[kind]:
+                    self._keep(kind, tried[kind])
+            waiting = [kind for kind in waiting if kind != clearest and tried[kind]]
+
+    def _without(self, spared: str | None = None) -> np.ndarray:
+        return self.days.without([(change, True) for kind, change in self.changes.items() if kind != spared])
+
+    def _measure_ordinary_days(self) -> None:
+        ordinary = np.where(self.is_unusual[:, None], np.nan, self._without())
+        if self.changes:  # a large effect that is a little off would still put its neighbours off
+            is_large = sum(map(abs, self.changes.values())) > _LARGE * np.sqrt(self.noise.own)
+            if is_large.mean() < _MOST_LEFT_OUT:
+                ordinary[is_large] = np.nan
+        self.baseline = self.days.smoother.baseline(ordinary)
+        self.noise = self.days.noise(ordinary, self.baseline)
+
+    def _estimate(self, kind: str) -> tuple[Effect, ...]:
+        if (self.names[kind] == "").all():
+            return ()
+        is_weekend = self.dates.is_weekend[self.span]
+        return _effects(self.days, kind, self.names[kind], is_weekend, self._without(kind), self.baseline, self.noise)
+
+    def _keep(self, kind: str, effects: tuple[Effect, ...]) -> None:
+        self.found.pop(kind, None)
+        self.changes.pop(kind, None)
+        if effects:
+            self.found[kind] = occasions = Occasions(kind, effects)
+            codes, is_weekend = occasions.codes(self.dates)[self.span], self.dates.is_weekend[self.span]
+            self.changes[kind] = occasions.changes(codes, is_weekend, self.days.segments)
+            if kind != HOLIDAY:  # which the baseline never sees
+                self._measure_ordinary_days()
+
+
+def _clearness(effects: tuple[Effect, ...]) -> float:
+    return max((abs(effect.size) / (effect.error or np.inf) for effect in effects), default=-1)
 
 
 def _by_day(history: History, day: np.ndarray, dates: Dates) -> History:

@@ -10,7 +10,7 @@ import pandas as pd
 from tsselect.panel.occasions import OBSERVED, holiday_table, step_days, weekend_days
 from tsselect.panel.timeline import Timeline
 
-HOLIDAY, NEAR_HOLIDAY = "holiday", "near a holiday"
+HOLIDAY, BRIDGE_DAY, NEAR_HOLIDAY = "holiday", "bridge day", "near a holiday"
 _NEAR_DAYS, _NEAR_WEEKS = 3, 1
 _MONTH_DAYS = 28
 _LAST_DAYS = 3  # of a month, which are counted from its end
@@ -32,6 +32,7 @@ class Dates:
         self.first, self.first_tick, self.of_tick = np.unique(first, return_index=True, return_inverse=True)
         self.last = last[self.first_tick]
         self.length = int(np.median(self.last - self.first)) + 1  # in days
+        self._names: dict[str, np.ndarray] = {}
 
     @cached_property
     def middle(self) -> pd.DatetimeIndex:
@@ -56,7 +57,9 @@ class Dates:
 
     def names(self, kind: str) -> np.ndarray:
         """For each step, the occasion of this kind that it falls on; "" for none."""
-        return np.asarray(KINDS[kind](self), dtype=object)
+        if kind not in self._names:
+            self._names[kind] = np.asarray(KINDS[kind](self), dtype=object)
+        return self._names[kind]
 
     def blank(self) -> np.ndarray:
         return np.full(len(self.first), "", dtype=object)
@@ -159,10 +162,9 @@ def _weekday(days: np.ndarray) -> np.ndarray:
     return (days + 3) % 7  # 1970 began on a Thursday
 
 
-# In the order in which they claim an effect: what recurs often, before what could also explain it date by date.
 KINDS: dict[str, Callable[[Dates], np.ndarray]] = {
     HOLIDAY: _holidays,
-    "bridge day": _bridge_days,
+    BRIDGE_DAY: _bridge_days,
     NEAR_HOLIDAY: _near_holidays,
     "day of the month": _days_of_month,
     "working day of the month": _working_month_ends,

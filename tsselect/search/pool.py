@@ -9,6 +9,7 @@ import numpy as np
 from tsselect._utils.names import listed
 from tsselect._utils.threads import thread_count
 from tsselect.features.base import Feature, Unit
+from tsselect.features.blends import recent_blend
 from tsselect.features.bounds import Bounds
 from tsselect.features.encoding import describe_inputs, encoded
 from tsselect.features.families import propose_features
@@ -24,6 +25,7 @@ from tsselect.panel.grid import Grid
 from tsselect.panel.panel import Panel
 from tsselect.panel.regular_axis import regular_axis
 from tsselect.panel.stores import LongStore
+from tsselect.search.metric_choice import AUTO, choose_metric
 from tsselect.search.reference_choice import choose_references, reference_options
 from tsselect.search.screening import Screening, screen
 
@@ -83,7 +85,11 @@ def build_pool(grid: Grid, keys: Keys, task: Task) -> Pool:
     on_request = [it for it in inputs if it.name in screening.doubted and it.name not in task.signs]
     doubted = {plain_feature(column): screening.doubted[column.name] for column in on_request}
     with np.errstate(all="ignore"):
-        return _fitted_pool(plan, doubted, part, plan.sample(part, index, plan.peers(grid)), task.cv)
+        sample = _fitted_sample(plan, plan.sample(part, index, plan.peers(grid)))
+        plan = replace(plan, columns=_columns(sample.candidates, keys, sample))
+        if task.metric == AUTO:
+            plan = _with_metric(plan, sample, screening.profile, task)
+        return _fitted_pool(plan, doubted, part, sample, task.cv)
 
 
 def _check_history(grid: Grid, task: Task) -> None:
@@ -101,6 +107,7 @@ def _check_history(grid: Grid, task: Task) -> None:
 def _unfitted_plan(grid: Grid, keys: Keys, task: Task, screening: Screening) -> FeaturePlan:
     profile = screening.profile
     features = list(dict.fromkeys([*propose_features(profile), *task.own_features]))
+    metric = "MAE" if task.metric == AUTO else task.metric  # until the sample has been read
     described = [column.name for column in profile.inputs]
     unusable = {name: _UNUSABLE for name in sorted(grid.inputs) if name not in described}
     return FeaturePlan(
@@ -109,13 +116,13 @@ def _unfitted_plan(grid: Grid, keys: Keys, task: Task, screening: Screening) -> 
         zone=grid.timeline.zone,
         keys=keys,
         columns=tuple(map(Column, _names(features, keys), features)),
-        references=tuple(reference_options(profile, task.metric, task.own_features)),
+        references=tuple(reference_options(profile, metric, task.own_features)),
         encodings=tuple(profile.inputs),
         size_window=profile.size_window,
         warm_up=max(1, min(profile.cycle, (profile.length - task.horizon) // 4)),
         usual_level=float(np.nan_to_num(np.median(profile.levels[np.isfinite(profile.levels)]))),
         never_negative=not (grid.target < 0).any(),
-        metric=task.metric,
+        metric=metric,
         bounds=task.bounds,
         causes=screening.effects,
         signs=tuple(task.signs.items()),
@@ -126,17 +133,27 @@ def _unfitted_plan(grid: Grid, keys: Keys, task: Task, screening: Screening) -> 
     )
 
 
-def _fitted_pool(plan: FeaturePlan, doubted: dict[Feature, str], grid: Grid, sample: Sample, cv: Any) -> Pool:
-    """With the plan's features fitted to the sample, and its reference level chosen."""
+def _fitted_sample(plan: FeaturePlan, sample: Sample) -> Sample:
+    """With the plan's features, fitted to it, as its candidates."""
     features = [column.feature for column in plan.columns]
     sample.read_ahead(features)
     # One mistyped value must not set the weights of the combination, nor the scale of every other row.
     sample.actual = np.clip(sample.actual, -_LARGEST * sample.size, _LARGEST * sample.size)
-    features = [feature.fit(sample) for feature in features]
-    sample.candidates = features
+    sample.candidates = [feature.fit(sample) for feature in features]
+    return sample
+
+
+def _with_metric(plan: FeaturePlan, sample: Sample, profile: Profile, task: Task) -> FeaturePlan:
+    metric, why = choose_metric(sample, plan.columns, recent_blend(profile))
+    options = reference_options(profile, metric, task.own_features)
+    return replace(plan, metric=metric, references=tuple(options), note=f"{why} {plan.note}".strip())
+
+
+def _fitted_pool(plan: FeaturePlan, doubted: dict[Feature, str], grid: Grid, sample: Sample, cv: Any) -> Pool:
+    """With the plan's reference level chosen."""
+    features = list(sample.candidates)
     rows = _panel([], grid, sample.index, np.empty((len(sample), 0)), sample.actual)
-    columns = _columns(features, plan.keys, sample)
-    references, fitted_levels = choose_references(plan.references, sample, columns, rows, plan.horizon, cv)
+    references, fitted_levels = choose_references(plan.references, sample, plan.columns, rows, plan.horizon, cv)
     features = [*features, *(level for level in fitted_levels if level != references[0].level)]
     doubted = {feature: reason for feature, reason in doubted.items() if feature not in features}
     plan = replace(plan, columns=_columns([*features, *doubted], plan.keys, sample), references=references)

@@ -12,11 +12,12 @@ from tsselect._utils.names import as_names, listed, require_names
 from tsselect.features.base import Feature
 from tsselect.features.bounds import Bounds
 from tsselect.features.inputs import KnownInput
-from tsselect.features.plan import METRICS, FeaturePlan
+from tsselect.features.plan import FeaturePlan
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid, read_grid
 from tsselect.panel.occasions import check_countries
 from tsselect.panel.timeline import Frequency
+from tsselect.search.metric_choice import AUTO, METRIC_CHOICES
 from tsselect.search.pool import Pool, Task, build_pool
 from tsselect.search.shortlist import Shortlist, with_left_out
 from tsselect.selectors.auto import AutoSelector
@@ -67,7 +68,7 @@ class FeatureSearch(BaseEstimator):
     _: KW_ONLY
     known_future: Iterable[str] = ()
     holidays: Iterable[str] = ()
-    metric: str = "MAE"
+    metric: str = AUTO
     signs: Mapping[str, int] | None = None
     selector: Selector | str | None = None
     freq: str | int | None = None
@@ -80,7 +81,7 @@ class FeatureSearch(BaseEstimator):
     def check_params(self) -> None:
         check_count(self.horizon, "horizon", least=1)
         check_count(self.top_k, "top_k", least=1, optional=True)
-        check_choice(self.metric, "metric", METRICS)
+        check_choice(self.metric, "metric", METRIC_CHOICES)
         check_countries(as_names(self.holidays))
         if isinstance(self.selector, Selector):
             self.selector.check_params()

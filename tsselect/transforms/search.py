@@ -18,6 +18,7 @@ from tsselect.features.plan import LEVEL, SIZE, FeaturePlan
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
 from tsselect.panel.wide import TARGET, dataset_features, dataset_frame, dataset_grid, future_steps
+from tsselect.search.metric_choice import AUTO
 from tsselect.search.search import TOP_K, FeatureSearch
 from tsselect.selectors.base import Selector
 from tsselect.selectors.selection import Selection
@@ -65,7 +66,7 @@ class FeatureSearchTransform(DroppingTransform):
     top_k: int | None = TOP_K
     _: KW_ONLY
     holidays: Iterable[str] = ()
-    metric: str = "MAE"
+    metric: str = AUTO
     signs: dict[str, int] | None = None
     selector: Selector | str | None = None
     plan: FeaturePlan | str | os.PathLike[str] | None = None
