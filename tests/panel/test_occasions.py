@@ -10,6 +10,7 @@ from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import read_grid
 from tsselect.panel.occasions import check_countries, holiday_table, is_day_off, step_days, weekend_days
 from tsselect.panel.timeline import Frequency, place_times
+from tsselect.panel.week_stamps import with_week_stamps
 
 
 def timeline(times):
@@ -115,3 +116,19 @@ def test_a_region_is_named_in_any_case():
     check_countries(["DE-Augsburg", "de-augsburg", "us-ca", "US-California"])
     with pytest.raises(ValueError, match="unknown country 'DE-Atlantis'"):
         check_countries(["DE-Atlantis"])
+
+
+def sundays(days_before, seed, lift=60):
+    """Weeks that begin `days_before` their stamp, with a peak in that of Christmas."""
+    times = pd.date_range("2018-01-07", "2022-11-27", freq="W-SUN")
+    first = times - pd.Timedelta(days=days_before)
+    has_christmas = (first.month == 12) & (first.day > 18) & (first.day <= 25)
+    target = 100 + lift * has_christmas + np.random.default_rng(seed).normal(0, 3, len(times))
+    return pd.DataFrame({"ds": times, "y": target})
+
+
+@pytest.mark.parametrize(("days_before", "lift", "is_end"), [(0, 60, False), (6, 60, True), (0, 0, True)])
+def test_holidays_tell_whether_a_sunday_starts_its_week(days_before, lift, is_end):
+    for seed in range(5):
+        grid = read_grid(LongFrame(sundays(days_before, seed, lift), Keys()), 1, None)
+        assert with_week_stamps(grid, ["US"]).timeline.frequency.stamps_end == is_end

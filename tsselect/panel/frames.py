@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tsselect._utils.names import listed, require_names
+from tsselect.panel.inference import infer_step
 from tsselect.panel.long import SINGLE_SEGMENT, sorted_codes
 from tsselect.panel.timeline import Frequency
 
@@ -81,7 +82,7 @@ class LongFrame:
         if not isinstance(dtype, pd.PeriodDtype) or isinstance(dtype.freq, pd.offsets.Tick | pd.offsets.Day):
             return named
         starts = pd.period_range("2001", periods=12, freq=dtype.freq).to_timestamp()
-        own = replace(Frequency.named(pd.infer_freq(starts)), stamps_end=False)
+        own = replace(Frequency.named(infer_step(starts)), stamps_end=False)
         if named is None:
             return own if isinstance(dtype.freq, pd.offsets.Week) else None
         return own if named.alias in (dtype.freq.freqstr, "1W") and own.steps_in(named.days or 0) == 1 else named

@@ -22,7 +22,7 @@ def infer_step(times: pd.Index) -> Any:
     usual = gaps.mode()[0]
     if usual.days >= 28 and not stamps.is_month_end.all() and stamps.day.nunique() == 1:
         return pd.offsets.MonthBegin(round(usual / _DAY / _MONTH_DAYS))
-    offset = to_offset(pd.infer_freq(stamps)) if len(stamps) >= 3 else None
+    offset = pd.DatetimeIndex(stamps.to_numpy(), freq="infer").freq
     if isinstance(offset, pd.offsets.BusinessHour) and not _are_office_hours(stamps):
         offset = None  # pandas says so of any eight hours a day
     if offset is None and usual.days in _HALF_MONTH_DAYS:
