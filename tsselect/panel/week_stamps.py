@@ -10,7 +10,7 @@ from tsselect.panel.grid import Grid
 from tsselect.panel.occasions import holiday_table, step_days
 
 _USUAL_WEEKS = 5  # whose median a week is set against
-_EVIDENCE = 10.0  # a chi-square, which a start must gain over an end
+_EVIDENCE = 50.0  # the chi-square that a start must gain over an end; chance gives either about one per occasion
 _MOST_CELLS = 200_000
 
 
