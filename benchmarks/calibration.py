@@ -58,7 +58,7 @@ CASES = {
 }
 
 
-def unrelated(folder):
+def unrelated(_):
     rows = {}
     dates = pd.date_range("2021", periods=DAYS)
     shapes = {name: lambda random, n, draw=draw: draw(random, dates[:n]) for name, (draw, _) in CALENDAR_SHAPES.items()}
@@ -71,6 +71,9 @@ def unrelated(folder):
                     p += tsselect.significance(pd.DataFrame(np.transpose(x), index), y).p_value.tolist()
             rows.setdefault(name, {})[f"{segments} x {days}"] = f"{np.mean(np.array(p) < 0.05):.1%}"
     publish("unrelated", pd.DataFrame(rows).T.rename_axis("both series are"))
+
+
+def timing(folder):
     ts = tutorial_training_set(folder)
     publish(
         "significance time",
@@ -96,4 +99,4 @@ def shadows(_):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [unrelated, verdicts, shadows], data=True)
+    run_parts(__doc__, [unrelated, timing, verdicts, shadows], data=True)
