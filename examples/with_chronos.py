@@ -1,23 +1,19 @@
-"""Choose the covariates for Chronos-2. It needs `pip install chronos-forecasting`, and downloads the model."""
-
-from chronos import BaseChronosPipeline
-from sales import NOISE, sales
+"""Blend with Chronos-2. It needs `pip install 'tsselect[pretrained]'`, and downloads the model the first time."""
 
 import tsselect
 
-HORIZON = 14
-frame, offered = sales(), ["promotion", *NOISE[:8]]
-start = frame.ds.unique()[-HORIZON]
-history, future = (
-    frame.loc[rows, ["unique_id", "ds", "y", *offered]] for rows in (frame.ds < start, frame.ds >= start)
-)
+sales = tsselect.make_sales().dropna()
+is_last_week = sales["timestamp"] >= sales["timestamp"].unique()[-7]
+known = sales.assign(target=sales["target"].mask(is_last_week))
 
-worth = tsselect.input_value(history, tsselect.FeatureSearch(HORIZON, known_future=offered))
-chosen = list(worth.index[(worth.verdict == "helps") | (worth.together_verdict == "helps")])
-
-chronos = BaseChronosPipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
-for name, columns in {"none": [], "all": offered, "chosen": chosen}.items():
-    keys = ["unique_id", "ds", *columns]
-    options = {"id_column": "unique_id", "timestamp_column": "ds", "target": "y", "prediction_length": HORIZON}
-    forecast = chronos.predict_df(history[[*keys, "y"]], future[keys] if columns else None, **options).merge(future)
-    print(f"{name}: {len(columns)} covariates, MAE {(forecast.predictions - forecast.y).abs().mean():.2f}")
+search = tsselect.FeatureSearch(horizon=7, known_future=["promotion"])
+forecasters = {
+    "alone": tsselect.DirectForecaster(search),
+    "blended": tsselect.DirectForecaster(search, blend_with=[tsselect.Chronos()]),
+}
+errors = {}
+for name, forecaster in forecasters.items():
+    forecast = forecaster.fit(known).predict(known, level=80).merge(sales)
+    errors[name] = (forecast["forecast"] - forecast["target"]).abs().mean()
+    print(f"{name}: MAE {errors[name]:.2f}")
+print(forecasters["blended"].blend_.describe())

@@ -59,3 +59,10 @@ def test_other_objects_have_no_adapter():
     for host in ("os", "statsforecast"):
         with pytest.raises(ValueError, match="unknown kind"):
             adapter_from({"host": host})
+
+
+def test_a_day_is_24_steps_when_the_clocks_change():
+    stamps = pd.date_range("2024-03-25", "2024-03-31 23:00", freq="h", tz="Europe/Berlin")
+    grid, member = grid_of(pd.DataFrame({"timestamp": stamps, "target": stamps.hour}), 2), Recorder()
+    adapter_rows(member, grid, RowIndex(np.array([0]), np.array([len(stamps)]), np.array([1])))
+    assert (member.histories[0].target.reshape(7, 24)[:, 8] == 8).all()

@@ -8,6 +8,7 @@ from tsselect.adapters.protocol import Adapter, History
 from tsselect.features.encoding import Input, encoded
 from tsselect.features.origins import RowIndex
 from tsselect.panel.grid import Grid
+from tsselect.panel.regular_axis import regular_axis
 
 MEDIAN = 0.5
 
@@ -25,6 +26,11 @@ def adapter_rows(
     The forecasts are medians for the metric "MAE", and else means. Nothing after a row's origin is passed on, save
     the known inputs. Each pair of segment and origin costs one forecast.
     """
+    changing = [column for column in inputs if column.role != "static"]
+    axis = regular_axis(grid.timeline, grid.timeline.frequency)  # where a season is a fixed number of steps
+    grid = axis.grid(encoded(grid, changing))
+    index = RowIndex(index.segment, *axis.rows(index.tick, index.step))
+
     forecast = np.full(len(index), np.nan)
     bounds = np.full((len(quantiles), len(index)), np.nan)
     origin = index.tick - index.step
@@ -35,12 +41,8 @@ def adapter_rows(
 
     pairs, pair_of_row = np.unique([index.segment[has_history], origin[has_history]], axis=1, return_inverse=True)
     horizon = int(index.step.max())
-    changing = [column for column in inputs if column.role != "static"]
     known = [column.name for column in changing if column.role == "known_future"]
-    numbers = encoded(grid, changing)
-    histories = [
-        _history(numbers, segment, tick, horizon, known, grid.observed[0][segment]) for segment, tick in pairs.T
-    ]
+    histories = [_history(grid, segment, tick, horizon, known) for segment, tick in pairs.T]
     answer = adapter.forecast(histories, horizon, [*quantiles, MEDIAN])
 
     places = (pair_of_row.ravel(), index.step[has_history] - 1)
@@ -51,7 +53,8 @@ def adapter_rows(
     return _finite(forecast), _finite(bounds)
 
 
-def _history(grid: Grid, segment: int, origin: int, horizon: int, known: Sequence[str], first: int) -> History:
+def _history(grid: Grid, segment: int, origin: int, horizon: int, known: Sequence[str]) -> History:
+    first = grid.observed[0][segment]
     start = grid.offsets[segment] + first - grid.starts[segment]
     length = origin - first + 1
 

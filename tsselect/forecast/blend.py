@@ -121,9 +121,8 @@ def fit_blend(members: Sequence[Adapter], plan: FeaturePlan, grid: Grid, own: Fo
     shares = [*_SCORED_QUANTILES, MEDIAN]
     answers = [own(index, shares), *(_member_rows(member, plan, grid, index, shares) for member in members)]
     opinions, actual = Opinions.of(answers), index.targets(grid)
-    is_scored = ~np.isnan(actual)
     scale = _usual_errors(opinions.points - actual, index.segment)
-    is_scored &= scale > 0
+    is_scored = ~np.isnan(actual) & (scale > 0)
     count = len(answers)
     if not is_scored.any():  # too short a history to tell the members apart
         return Blend(tuple(members), (1 / count,) * count, (1 / count,) * count, (1.0,) * count)
@@ -149,7 +148,12 @@ def fit_blend(members: Sequence[Adapter], plan: FeaturePlan, grid: Grid, own: Fo
 def _member_rows(
     member: Adapter, plan: FeaturePlan, grid: Grid, index: RowIndex, quantiles: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray]:
-    return adapter_rows(member, grid, index, plan.encodings, quantiles, plan.metric)
+    """It forecasts the history without its effects, which are then put back, so closures and signs hold for it too."""
+    inputs = [column for column in plan.encodings if column.name not in dict(plan.signs)]
+    forecast, found = adapter_rows(member, plan.without_effects(grid), index, inputs, quantiles, plan.metric)
+    answers = plan.adjustment(grid, index).put_back(np.vstack([forecast, found]))
+    answers = plan.bounds.clip(answers, grid, index.segment)
+    return answers[0], answers[1:]
 
 
 def _validation_rows(grid: Grid, horizon: int) -> RowIndex:
@@ -162,7 +166,8 @@ def _validation_rows(grid: Grid, horizon: int) -> RowIndex:
     back = np.ceil(np.outer(np.minimum(reach[segments], count * horizon), np.arange(1, count + 1)) / count)
     origins = (last[segments, None] - back).astype(np.int64)
     segments, origins = np.unique([np.repeat(segments, count), origins.ravel()], axis=1)
-    return horizon_rows(segments, origins, horizon)
+    index = horizon_rows(segments, origins, horizon)
+    return index[index.tick <= last[index.segment]]
 
 
 def _usual_errors(misses: np.ndarray, segment: np.ndarray) -> np.ndarray:

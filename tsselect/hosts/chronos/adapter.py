@@ -15,6 +15,7 @@ from scipy.special import ndtri
 from tsselect._utils.checks import check_count
 from tsselect.adapters.protocol import Adapter, Forecasts, History
 
+_FILES = ["*.json", "*.safetensors"]  # settings and weights, and nothing that could run
 _BATCH = 32  # series, inputs included; more is no faster on a CPU, and takes more memory
 _EVEN_SHARES = (np.arange(200) + 0.5) / 200  # the mean of the quantiles at these is the mean
 
@@ -108,7 +109,9 @@ def _loaded(model: str, device: str, download: bool) -> Any:
             "Chronos needs torch and chronos-forecasting. Install them with: pip install 'tsselect[pretrained]'"
         ) from error
     try:
-        folder = model if os.path.isdir(model) else snapshot_download(model, local_files_only=not download)
+        folder = model
+        if not os.path.isdir(model):
+            folder = snapshot_download(model, allow_patterns=_FILES, local_files_only=not download)
         pipeline = BaseChronosPipeline.from_pretrained(folder, device_map=device)
     except Exception as error:  # the hub, transformers and torch each have errors of their own
         reason = str(error).strip().partition("\n")[0]
