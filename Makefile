@@ -8,7 +8,7 @@ ETNA = ts-etna==3.0.0 --hash=sha256:1da5233d09f68f42287fc4050c41f9d2d4271080935f
 PYTEST = OMP_WAIT_POLICY=passive $(1)/pytest -q -n 2 --dist loadfile
 QUICK = -m 'not slow and not pretrained'
 
-.PHONY: demo test test-slow test-pretrained lint test-without-etna lower-bounds reference figures
+.PHONY: demo test test-slow test-pretrained lint test-without-etna lower-bounds reference figures leaderboard
 
 demo: .venv/has-etna
 	$(BIN)/tsselect demo
@@ -50,10 +50,15 @@ reference: .venv/has-dev
 # Rewrites the measured tables and the picture in docs/. DATA is the folder of the benchmark datasets.
 figures: .venv/has-bench
 	@test -n "$(DATA)" || { echo "Name the benchmark data: make figures DATA=folder"; exit 1; }
-	$(BIN)/python benchmarks/search.py --data $(DATA) $(if $(PEERS),--peers $(PEERS))
+	$(BIN)/python benchmarks/search.py --data $(DATA)
 	for script in accuracy calibration verdicts intervals leaks inputs tutorial search_speed commands speed toolbox scale cluster; do \
 		$(BIN)/python benchmarks/$$script.py --data $(DATA) || exit 1; done
 	$(BIN)/tsselect demo && cp tsselect-demo/runtime.png docs/demo.png
+
+# Rewrites docs/benchmarks/leaderboard.md, on one core. TASKS is a folder of copies, or one of fev's tasks.yaml files.
+leaderboard: .venv-leaderboard/ready
+	@test -n "$(TASKS)" || { echo "Name the tasks: make leaderboard TASKS=folder"; exit 1; }
+	OMP_NUM_THREADS=1 .venv-leaderboard/bin/python benchmarks/leaderboard.py --tasks $(TASKS) --blend --time-chronos
 
 .venv/ready:
 	@test -n "$(PYTHON)" || { echo "ETNA needs Python 3.10 to 3.12. Name one: make PYTHON=path/to/python"; exit 1; }
@@ -63,10 +68,12 @@ figures: .venv/has-bench
 	$(BIN)/pip install -q uv
 	touch $@
 
-.venv-pretrained/ready: pyproject.toml
-	$(PYTHON) -m venv .venv-pretrained
-	.venv-pretrained/bin/pip install -q torch==2.13.0
-	.venv-pretrained/bin/pip install -q -e '.[pretrained,test]'
+.venv-pretrained/ready: PACKAGES = -e '.[pretrained,test]'
+.venv-leaderboard/ready: PACKAGES = -e '.[pretrained]' 'fev>=0.10'
+.venv-pretrained/ready .venv-leaderboard/ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q torch==2.13.0
+	$(@D)/bin/pip install -q $(PACKAGES)
 	touch $@
 
 .PRECIOUS: .venv/has-%
