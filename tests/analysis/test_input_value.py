@@ -35,3 +35,34 @@ def test_a_hosts_forecaster():
     worth = ts.input_value(frame, own, n_folds=12, horizon=HORIZON, known_future=["promo"])
     assert worth.verdict.to_dict() == {"promo": "helps", "rain": "no clear difference"}
     assert worth.perfect_change["rain"] < -0.1
+
+
+def test_the_work_grows_no_faster_than_the_inputs(monkeypatch):
+    columns, real = [], ts.DirectForecaster.fit_grid
+    monkeypatch.setattr(
+        ts.DirectForecaster,
+        "fit_grid",
+        lambda self, *it: columns.append(len(self.features.features)) or real(self, *it),
+    )
+
+    def work(count):
+        columns.clear()
+        noise = {f"noise{at}": np.random.default_rng(at).normal(size=len(FRAME)) for at in range(count - 1)}
+        frame = FRAME[["segment", "timestamp", "target"]].assign(**noise, promo=FRAME.promo)
+        own = search(known_future=[*noise, "promo"], selector=ts.MRMRSelector(3))
+        assert ts.input_value(frame, ts.DirectForecaster(own, LinearRegression()), n_folds=3).index[0] == "promo"
+        return sum(columns)
+
+    assert work(16) < 2.2 * work(8)
+
+
+class Blind(ts.DirectForecaster):
+    def predict(self, data):
+        return super().predict(data).assign(forecast=1.0)
+
+
+@pytest.mark.parametrize(("kind", "options"), [(Blind, {}), (ts.DirectForecaster, {"bounds": (0, 1e-3)})])
+def test_the_forecasters_own_predict_and_bounds_count(kind, options):
+    own = kind(search(known_future=["promo"], selector=ts.MRMRSelector(3)), LinearRegression(), **options)
+    worth = ts.input_value(FRAME[["segment", "timestamp", "promo", "target"]], own, n_folds=3)
+    assert worth.change["promo"] == pytest.approx(0, abs=1e-3)

@@ -3,13 +3,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.signal import lfilter
 from series import HORIZON, QUICK, blanked, forecaster, search, shops
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from utilsforecast import losses
 
 import tsselect as ts
-from tsselect.backtest.verdict import Verdict, paired_change
 
 FRAME = shops()
 NAIVE = ["naive", "seasonal naive", "seasonal naive with growth"]
@@ -93,23 +92,96 @@ def test_where_the_folds_stand(plain, options, days_back):
     assert ((frame.timestamp.max() - starts).dt.days + 1).tolist() == days_back
 
 
-def test_wape_leads_among_zeros_and_late_segments_wait_for_their_history(plain):
-    frame = FRAME.assign(target=FRAME.target.where(FRAME.rain > 0.5, 0)).drop(range(140))
+def test_wape_leads_among_some_zeros_and_late_segments_wait_for_their_history(plain):
+    frame = FRAME.assign(target=FRAME.target.where(FRAME.rain > 0.15, 0)).drop(range(140))
     found = ts.compare(plain, frame, n_folds=2)
     assert found.metrics[:2] == ["WAPE", "SMAPE"]
     assert found.per_segment.groupby("fold").segment.nunique().tolist() == [3, 4]
 
 
-@pytest.mark.parametrize(("memory", "stride", "power"), [(0, 10, 0.9), (0.4, 10, 0.9), (0, 3, 0.9), (0.4, 3, 0.7)])
-def test_five_arms_that_are_no_better_are_seldom_called_so(memory, stride, power):
-    random, origins, alarms, found = np.random.default_rng(0), stride * np.arange(6), 0, 0
-    for _ in range(300):
-        steps = lfilter([1], [1, -(memory**0.1)], random.normal(size=(6, 200)))[:, 100:]
-        errors = np.exp(0.02 * np.stack([steps[:, at : at + 10].mean(axis=1) / steps.std() for at in origins], axis=1))
-        alarms += any(paired_change(arm, errors[0], origins, 10, 5).verdict is Verdict.BETTER for arm in errors[1:])
-        found += paired_change(0.7 * errors[1], errors[0], origins, 10, 5).verdict is Verdict.BETTER
-    assert alarms <= 0.07 * 300
-    assert found >= power * 300
+def test_slow_sellers_are_judged_by_a_metric_that_does_not_reward_zero(plain):
+    frame = FRAME.assign(target=np.random.default_rng(0).poisson(0.4, len(FRAME)) * 1.0)
+    nothing = ts.DirectForecaster(plain.features, Ridge(), bounds=(None, 1e-9))
+    means = ts.DirectForecaster(search(top_k=3, metric="RMSE", selector=ts.MRMRSelector(3)), Ridge())
+    found = ts.compare(nothing, frame, {"means": means}, 3)
+    assert found.metrics[0] == "RMSE"
+    assert found.summary.WAPE["all features"] < found.summary.WAPE["means"]
+    assert found.recommended == "means"
+    assert found.totals.bias["all features"] == pytest.approx(-1)
+
+
+@pytest.mark.parametrize("options", [{}, {"known_future": ["promo"]}])
+def test_each_search_has_its_own_known_inputs(options):
+    def ridge(known):
+        return ts.DirectForecaster(search(known_future=known, selector=ts.MRMRSelector(4)), Ridge())
+
+    arms = {"search": ridge(()).features, "whole": ridge(())}
+    errors = ts.compare(ridge(["promo"]), FRAME, arms, 1, **options).summary.MAE
+    alone = ts.compare(ridge(()), FRAME, n_folds=1).summary.MAE["all features"]
+    assert errors["search"] == errors["whole"] == alone > 1.5 * errors["all features"]
+
+
+def test_a_search_that_names_no_inputs_takes_those_of_the_call():
+    own = ts.DirectForecaster(search(known_future=(), selector=ts.MRMRSelector(4)), Ridge())
+    found = ts.compare(own, FRAME, n_folds=1, known_future=["promo"])
+    assert found.results["all features"][0].plan.inputs["known_future"] == ["promo"]
+    assert own.features.known_future == ()
+
+
+def test_the_names_say_what_each_arm_chose_from(found):
+    assert found.labels["all features"] == "as given"
+    assert "the forecaster as given" in found.verdict
+    assert "all features" not in repr(found)
+    candidates = len(found.selections["all features"][-1].to_frame())
+    assert f"of {candidates} candidate features" in found.descriptions["all features"]
+    assert len(found.selections["mrmr"][-1].to_frame()) > found.summary.n_features["all features"]
+
+
+class InLogs(ts.DirectForecaster):
+    def fit(self, data):
+        return super().fit(data.assign(target=np.log(data.target)))
+
+    def predict(self, data):
+        rows = super().predict(data.assign(target=np.log(data.target)))
+        return rows.assign(**np.exp(rows.select_dtypes(float)))
+
+
+@pytest.mark.parametrize(("kind", "options"), [(InLogs, {}), (ts.DirectForecaster, {"bounds": (0, 100)})])
+def test_a_fold_is_the_forecasters_own_fit_and_predict(kind, options):
+    own = kind(search(selector=ts.MRMRSelector(4)), Ridge(), level=80, **options)
+    found = ts.compare(own, FRAME, {"two": ts.MRMRSelector(2)}, 1)
+    rows, past = found.forecasts.query("arm == 'all features'"), blanked(FRAME)
+    expected = own.fit(past).predict(past)
+    np.testing.assert_allclose(rows[["forecast", "q0.1", "q0.9"]], expected[["forecast", "lower", "upper"]])
+    assert len(found.selections["two"][0].features) < len(found.selections["all features"][0].features)
+
+
+def test_arms_share_their_candidates_and_their_choice(monkeypatch):
+    calls = []
+    for name in ("pool", "choose"):
+        real = getattr(ts.FeatureSearch, name)
+        monkeypatch.setattr(ts.FeatureSearch, name, lambda *it, name=name, real=real: calls.append(name) or real(*it))
+    own = search(selector=ts.MRMRSelector(3))
+    arms = {"strong": ts.DirectForecaster(own, Ridge(100)), "two": ts.MRMRSelector(2)}
+    assert not ts.compare(ts.DirectForecaster(own, Ridge()), FRAME, arms, 1).errors
+    assert calls == ["pool", "choose", "choose"]
+
+
+def test_later_origins_are_what_the_same_fit_would_have_forecast_then(plain):
+    found = ts.compare(plain, FRAME, n_folds=3, metrics="MAE")
+    first, stamps = found.results["all features"][0].step_scores, FRAME.timestamp.unique()
+    origin, later = min(first), max(first)
+    assert origin < later < found.origins[1]
+    fitted = clone(plain).fit(FRAME[FRAME.timestamp <= stamps[origin]])
+    rows = fitted.predict(blanked(FRAME[FRAME.timestamp <= stamps[later + HORIZON]])).merge(FRAME)
+    assert first[later].mean() == pytest.approx((rows.forecast - rows.target).abs().mean())
+
+
+def test_closed_hours_are_no_steps():
+    frame = shops(2, 24 * 28, "h", period=24).query("9 <= timestamp.dt.hour < 17")
+    own = ts.DirectForecaster(search(selector=ts.MRMRSelector(3)), Ridge())
+    rows = ts.compare(own, frame, n_folds=2).forecasts
+    assert rows.actual.notna().all()
 
 
 @pytest.mark.parametrize(
@@ -117,6 +189,10 @@ def test_five_arms_that_are_no_better_are_seldom_called_so(memory, stride, power
     [
         ({"metrics": ["MAPE"]}, "one of SMAPE"),
         ({"n_folds": ["2022-05-30"]}, "cannot train up to 2022-05-30"),
+        ({"metrics": ["pinball"]}, "Pass level="),
+        ({"metrics": ["coverage"], "level": 80}, "cannot be the first"),
+        ({"level": 0.8}, "level must be a percentage"),
+        ({"quantiles": [10]}, "between 0 and 1"),
         ({"span": "year"}, "leaves none"),
         ({"selectors": {"naive": ts.MRMRSelector()}}, "is taken"),
         ({"selectors": {"a": ts.DirectForecaster(ts.FeatureSearch(3))}}, "horizon 7"),

@@ -9,8 +9,8 @@ import pytest
 from etna import transforms as etna
 from etna.ensembles import VotingEnsemble
 from etna.metrics import MAE, R2, SMAPE, MaxDeviation
-from etna.models import LinearMultiSegmentModel
-from etna.pipeline import AutoRegressivePipeline
+from etna.models import CatBoostMultiSegmentModel, CatBoostPerSegmentModel, LinearMultiSegmentModel
+from etna.pipeline import AutoRegressivePipeline, Pipeline
 from etna_data import HORIZON, boosted, dataset, linear
 from panels import base
 from scipy import stats
@@ -47,7 +47,7 @@ def test_metrics_equal_etnas_own_backtest(pipeline):
         assert found.summary.SMAPE[name] == pytest.approx(expected.SMAPE.mean())
 
 
-@pytest.mark.parametrize("metric", [MAE(), R2()])
+@pytest.mark.parametrize("metric", [MAE(), pytest.param(R2(), marks=pytest.mark.slow)])
 def test_the_summary_and_its_verdicts(metric):
     frame = base(days=90, noise=[f"a{number}" for number in range(40)])
     arms = {"noise": ts.FixedSelector(["a1"]), "same": [ts.QualitySelector(), ts.RandomSelector(999)]}
@@ -135,6 +135,7 @@ def test_a_checkpoint_resumes_and_is_never_stale(monkeypatch):
     assert new_runs(frame.assign(a2=frame.a2.mask(frame.index == 5, 0.0)))[0] == 4
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_processes_and_dask_give_the_same_metrics():
     from distributed import Client, LocalCluster
@@ -179,3 +180,48 @@ def test_long_frames_ensembles_searches_and_other_hosts_are_arms():
     assert errors[["all features", "search", "direct"]].max() < 0.4 * errors["naive"]
     errors = compare(ensemble, dataset(base()), {"noise": ts.FixedSelector(["a1"])}, 1, metrics="MAE").summary.MAE
     assert errors["noise"] > 3 * errors["all features"]
+
+
+def test_a_search_keeps_its_own_known_inputs_in_a_pipeline():
+    def search(known):
+        return ts.FeatureSearch(HORIZON, known_future=known, selector=ts.MRMRSelector(4))
+
+    found = compare(linear(), dataset(base()), {"with": search(["s1", "s2"]), "without": search(())}, 1)
+    assert found.results["without"][0].plan.inputs["known_future"] == []
+    assert found.summary.MAE["without"] > 2 * found.summary.MAE["with"]
+
+
+@pytest.mark.parametrize("is_ensemble", [False, True])
+def test_a_constant_segment_is_forecast_and_named(is_ensemble):
+    frame = base().assign(target=lambda f: f.target.mask(f.segment == "seg1", 5.0))
+    pipeline = Pipeline(CatBoostPerSegmentModel(10, allow_writing_files=False), [], HORIZON)
+    if is_ensemble:
+        pipeline = VotingEnsemble([pipeline, deepcopy(pipeline)], joblib_params={"verbose": 0})
+    with pytest.warns(ts.TSSelectWarning, match="In 'seg1' the target"):
+        found = compare(pipeline, dataset(frame), MRMR, 1)
+    assert not found.errors
+    assert set(found.forecasts.query("segment == 'seg1'").forecast) == {5}
+
+
+def test_quantiles_equal_the_pipelines_own():
+    data, pipeline = dataset(base()), linear(*features())
+    rows = compare(pipeline, data, {}, 1, level=80).forecasts.query("arm == 'all features'")
+    expected = pipeline.fit(data.train_test_split(test_size=HORIZON)[0]).forecast(None, True, [0.1, 0.9])
+    np.testing.assert_allclose(rows[["q0.1", "q0.9"]], expected.to_pandas(flatten=True)[["target_0.1", "target_0.9"]])
+
+
+def test_quantiles_of_catboost_with_encoded_segments():
+    """ETNA's own forecast of them hangs."""
+    model = CatBoostMultiSegmentModel(100, allow_writing_files=False)
+    steps = [etna.SegmentEncoderTransform(), etna.DateFlagsTransform(), etna.LagTransform("target", [14])]
+    found = compare(Pipeline(model, steps, 14), ts.load_flights(), {}, 1, level=80)
+    assert 0.3 < found.summary.coverage["all features"] <= 1
+
+
+def test_only_a_sample_of_a_datasets_inputs_is_read_for_a_pipeline(monkeypatch):
+    from tsselect.hosts.etna import datasets
+
+    read, real = [], datasets.dataset_grid
+    monkeypatch.setattr(datasets, "dataset_grid", lambda *it: read.append(real(*it)) or read[-1])
+    compare(linear(), dataset(base(12, 2000)), {}, 1)
+    assert [len(grid.segments) for grid in read if grid.inputs] == [5]

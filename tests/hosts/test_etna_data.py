@@ -30,6 +30,7 @@ def test_a_long_frame_becomes_a_dataset_with_its_gaps_and_its_future():
         frame.assign(target=frame.target.mask(frame.timestamp > "2021-02-26")), known_future=["s1", "a1"]
     )
     assert data.regressors == ["a1", "s1", "town"]
+    assert data.known_future == ["s1", "town"]  # ETNA refuses one that starts late
     assert data.to_pandas(flatten=True).target.isna().to_numpy().nonzero()[0].tolist() == [30]
     future = data.make_future(5).to_pandas(flatten=True)
     assert future.s1.isna().tolist() == [False, False, False, True, True] * 2
@@ -62,6 +63,11 @@ def test_marked_gaps_keep_their_rows():
     marked = ts.MarkGapsTransform().fit_transform(dataset(frame)).to_pandas(flatten=True)
     assert marked.notna().all(axis=None)
     assert set(marked.kind) == {1, 2}
+
+
+def test_etna_warns_of_a_forecast_beyond_the_known_inputs():
+    with pytest.warns(UserWarning, match="don't have enough values"):
+        ts.to_tsdataset(ts.make_sales(), known_future=["promotion"]).make_future(10)
 
 
 def test_the_demo_panel():

@@ -9,7 +9,7 @@ import pandas as pd
 from tsselect._utils.checks import check_choice
 from tsselect._utils.docs import documented
 from tsselect._utils.names import as_names, require_names
-from tsselect.backtest.data import read_data
+from tsselect.backtest.data import Expected, read_data
 from tsselect.features.periods import find_seasons
 from tsselect.features.rows import Rows
 from tsselect.kernels.autoregression import innovations
@@ -69,7 +69,7 @@ def plot_inputs(
         return input_plots.worth(worth if inputs is None else worth.loc[as_names(inputs)])
     if data is None:
         raise ValueError(f"kind={kind!r} needs the data.")
-    grid = read_data(data, 0, Keys(time_col, segment_col, target_col), None, None).grid.sample(_CELLS)
+    grid = read_data(data, 0, Expected(Keys(time_col, segment_col, target_col))).sample(_CELLS)
     names = as_names(inputs) or list(worth.index[:_MOST_INPUTS])
     if kind == "lags":
         return input_plots.lags(*_lag_correlations(grid, names))

@@ -1,38 +1,26 @@
-"""Backtests of a direct forecaster with different inputs, which share all the work that no input touches."""
+"""Backtests of a forecaster with different inputs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+import pandas as pd
 
-from tsselect._utils.threads import model_map, thread_count
+from tsselect.backtest.contract import Arm, Host
 from tsselect.backtest.data import Data
-from tsselect.backtest.hosts import Host
-from tsselect.features.base import Feature, Unit
-from tsselect.features.calendar import DayOff, Elapsed, OfTime, YearWave
-from tsselect.features.encoding import Input, describe_inputs
-from tsselect.features.inputs import InputChange, KnownInput, Regression
-from tsselect.features.lags import DelayedInput, Lag
-from tsselect.features.origins import training_rows
-from tsselect.features.periods import Seasons, find_seasons
+from tsselect.backtest.direct import DirectHost
+from tsselect.backtest.folds import fold_origins, plain_cutoffs
+from tsselect.backtest.metrics import medians_fall_short, resolve_metrics
+from tsselect.backtest.running import run_arms
+from tsselect.backtest.scoring import FoldScorer
 from tsselect.features.plan import FeaturePlan
-from tsselect.features.sample import Column, ModelTable
-from tsselect.features.static import Static
-from tsselect.features.windows import Window
-from tsselect.models.booster import boost
-from tsselect.models.user_models import prepared_copy
-from tsselect.panel.grid import Grid
-from tsselect.search.search import FeatureSearch
-
-_TRAINED_ROWS, _TESTED_ROWS = 10_000, 6_000
-_SETTINGS = {"n_estimators": 60, "learning_rate": 0.12, "max_bin": 31}  # no random part, which would blur the pairs
 
 
 @dataclass(frozen=True)
 class Variant:
-    without: tuple[str, ...] = ()
+    inputs: frozenset[str]
     foreseen: str | None = None  # an input that is treated as known in advance
 
 
@@ -43,84 +31,51 @@ class Trial:
     length: int  # the steps over which shocks are shared
 
 
-def direct_errors(host: Host, data: Data, variants: list[Variant], n_folds: int, tick: Callable[[int], Any]) -> Trial:
-    """Each fold's model is tested from every origin up to the next fold, which gives far more evidence than one."""
+def backtest_trial(
+    host: Host, data: Data, variants: Sequence[Variant], n_folds: int, tick: Callable[[int], Any]
+) -> Trial:
+    """A whole backtest of each variant."""
     grid = data.grid
-    first = int(np.median(grid.observed[0][grid.observed[0] >= 0]))
-    length = (grid.end - first + 1) // 2 // n_folds
-    if length < 1 or grid.end - n_folds * length - first <= host.horizon:
-        raise ValueError(
-            f"There is too little history to test {n_folds} folds and a horizon of {host.horizon} on its later half."
-        )
-    origins = grid.end - length * np.arange(n_folds, 0, -1)
-    by_fold = []
-    for origin in origins.tolist():
-        by_fold.append(_fold_errors(host, data, variants, origin, origin + length))
-        tick(len(variants))
-    return Trial(dict(zip(variants, np.array(by_fold).T, strict=True)), origins, min(length, host.horizon))
+    span = max(n_folds - 1 + host.horizon, (grid.end + 1) // 2)
+    origins = fold_origins(grid.timeline, grid.end, host.horizon, n_folds, None, span)
+    cutoffs = plain_cutoffs(origins)
+    scorers = [FoldScorer(data.targets, cutoff, host.horizon) for cutoff in cutoffs]
+    metrics = resolve_metrics("RMSE" if medians_fall_short(grid) else "MAE")
+    sizes = pd.Series(abs(grid.target)).groupby(grid.segment_of).mean().set_axis(grid.segments).replace(0, np.nan)
+    errors = {variant: np.empty(n_folds) for variant in variants}
+    for variant in variants:
+        changed = _with_inputs(data, variant)
+        for _, fold, result in run_arms({"": Arm(_knowing(host, changed))}, changed, cutoffs):
+            result = scorers[fold].scored(result, metrics)
+            if result.error:
+                raise ValueError(f"The backtest failed. {result.error}")
+            errors[variant][fold] = (result.metrics[metrics[0].name] / sizes).mean()
+            tick(1)
+    return Trial(errors, np.array(origins), host.horizon)
 
 
-def _fold_errors(host: Host, data: Data, variants: list[Variant], origin: int, last: int) -> list[float]:
-    past, grid = data.grid.as_of(origin, 0, ()), data.grid.as_of(last, 0, ())
-    plan, owners = _plan(host.forecaster.features, past, data)
-    train = plan.tables(past, training_rows(past, plan.horizon, plan.warm_up, most=_TRAINED_ROWS), plan.references)[0]
-    index = training_rows(grid, plan.horizon, plan.warm_up, most=_TESTED_ROWS, after=origin)
-    if not len(index):
-        return [np.nan] * len(variants)
-    test, y = plan.tables(grid, index, plan.references)[0], train.y
-    sizes = np.bincount(index.segment, abs(test.actual) + test.scale.size) / np.bincount(index.segment).clip(1)
-
-    def error(variant: Variant) -> float:
-        used = [name not in variant.without and (not is_ahead or name == variant.foreseen) for name, is_ahead in owners]
-        forecast = test.scale.to_target(
-            np.clip(_predictions(host.forecaster.model, train, y, test, used), y.min(), y.max())
-        )
-        misses = (
-            abs((np.maximum(forecast, 0) if plan.never_negative else forecast) - test.actual) / sizes[index.segment]
-        )
-        return float(misses.mean() if plan.metric == "MAE" else np.sqrt((misses**2).mean()))
-
-    return model_map(error, variants, thread_count())
+def can_foresee(host: Host) -> bool:
+    """A whole backtest of a plan cannot, since a plan has settled which inputs are known in advance."""
+    return not (isinstance(host, DirectHost) and isinstance(host.forecaster.features, FeaturePlan))
 
 
-def _predictions(model: Any, train: ModelTable, y: np.ndarray, test: ModelTable, used: list[bool]) -> np.ndarray:
-    if model is None or isinstance(model, dict):
-        return boost(train.x[:, used], y, 1, _SETTINGS | (model or {})).predict(test.x[:, used], num_threads=1)
-    return np.ravel(prepared_copy(model, 1, 0).fit(train.x[:, used], y).predict(test.x[:, used]))
+def _with_inputs(data: Data, variant: Variant) -> Data:
+    """A host's features cannot be traced to their inputs, so an input is taken away by making it constant."""
+    grid = data.grid
+    absent = tuple(name for name in grid.inputs if name not in variant.inputs)
+    inputs = dict(grid.inputs)
+    for name in absent:
+        usual = np.quantile(np.nan_to_num(inputs[name][grid.has_row]), 0.5, method="lower")
+        inputs[name] = np.full(len(grid.target), usual)
+    known = data.known_or_all()
+    if variant.foreseen is not None:
+        known = [*known, variant.foreseen]
+    return replace(data, whole=replace(grid, inputs=inputs), known=known, never_static=absent)
 
 
-def _plan(
-    source: FeatureSearch | FeaturePlan, past: Grid, data: Data
-) -> tuple[FeaturePlan, list[tuple[str | None, bool]]]:
-    """What a search finds without inputs, and then each input's features; with each column's input, and whether it
-    needs that input foreseen. The whole calendar and a clock are there too, so that no input can help as one.
-    """
-    search = clone(source) if isinstance(source, FeatureSearch) else FeatureSearch(source.horizon, metric=source.metric)
-    pool = search.set_params(known_future=(), features=()).pool(replace(past, inputs={}), data.keys)
-    plan, seasons = search.choose(pool)[0], find_seasons(past)
-    timed = [column.feature for column in pool.plan.columns if isinstance(column.feature, OfTime | DayOff)]
-    timed += [YearWave(1, "sin"), YearWave(1, "cos")] if plan.frequency.days else []
-    features = dict.fromkeys([*(column.feature for column in plan.columns), *timed, Elapsed()], (None, False))
-    inputs, known = describe_inputs(past, data.known_or_all()), data.known_or_all()
-    owned: dict[Feature, tuple[str | None, bool]] = dict(features)
-    for column in inputs:
-        for is_known in dict.fromkeys([column.name in known, True]):
-            derived = _derived(column, is_known, seasons, plan)
-            owned |= dict.fromkeys(derived, (column.name, is_known and column.role == "past_only"))
-    fillers = {column.feature: column.filler for column in pool.plan.columns}
-    columns = tuple(
-        Column(f"feature {at}", it, fillers.get(it, 0.0) * (it.unit is Unit.OWN)) for at, it in enumerate(owned)
-    )
-    encodings = tuple(replace(it, role="known_future") if it.role == "past_only" else it for it in inputs)
-    return replace(plan, columns=columns, encodings=encodings, references=plan.references[:1]), list(owned.values())
-
-
-def _derived(column: Input, is_known: bool, seasons: Seasons, plan: FeaturePlan) -> Iterator[Feature]:
-    name, period = column.name, seasons.short[0] if seasons.short else 1
-    if column.role == "static":
-        yield Static(name)
-    elif is_known:
-        yield from (KnownInput(name), KnownInput(name, 1), InputChange(name, 4, period))
-        yield Regression(period, 3 if period > 1 else 8, 2 * plan.size_window, (name,), plan.never_negative)
-    else:
-        yield from (Lag(0, name), Window(seasons.base, "mean", name), DelayedInput(name, plan.horizon))
+def _knowing(host: Host, data: Data) -> Host:
+    if not (isinstance(host, DirectHost) and can_foresee(host)):
+        return host
+    search = copy(host.forecaster.features)
+    search.known_future = data.known
+    return replace(host, forecaster=host.with_features(search))

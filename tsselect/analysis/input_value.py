@@ -1,7 +1,7 @@
 """What each input column is worth, by backtests with and without it."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,12 @@ from tqdm import tqdm
 
 from tsselect._utils.checks import check_count
 from tsselect._utils.docs import documented
-from tsselect.analysis.input_trials import Trial, Variant, direct_errors
-from tsselect.backtest.compare import backtest, data_for, host_of
+from tsselect.analysis.input_trials import Trial, Variant, backtest_trial, can_foresee
+from tsselect.analysis.quick_trials import most_related, quick_trial
+from tsselect.backtest.arms import data_for, host_of, shared_horizon
 from tsselect.backtest.data import Data
-from tsselect.backtest.direct import DirectHost
-from tsselect.backtest.folds import fold_origins
-from tsselect.backtest.hosts import Host
-from tsselect.backtest.metrics import resolve_metrics
-from tsselect.backtest.running import Arm
-from tsselect.backtest.verdict import Change, Verdict, paired_change
+from tsselect.backtest.direct import DirectHost, is_plain
+from tsselect.backtest.verdict import Change, Verdict, change_by_folds
 from tsselect.kernels.correlation import CentredRows
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
@@ -27,7 +24,24 @@ from tsselect.panel.grid import Grid
 _ALIKE = 0.8  # |r| from which one input can stand in for another
 _LEAST_CHANGE = 0.01  # of the error: any change to a model's columns moves it by less than this
 _WORDS = {Verdict.BETTER: "helps", Verdict.WORSE: "hurts"}
-SAMPLED_CELLS = 300_000
+_COMPANY = 5  # the inputs that a quick model has beside the one on trial, so that its cost does not grow with them
+SAMPLED_CELLS = 100_000
+
+Pair = tuple[Variant, Variant]  # with something, and without it
+
+
+@dataclass
+class Questions:
+    """The pairs that tell what one input is worth."""
+
+    alone: Pair
+    stand_ins: list[str]
+    together: Pair | None
+    perfect: Pair | None
+
+    @property
+    def variants(self) -> list[Variant]:
+        return [variant for pair in (self.alone, self.together, self.perfect) if pair for variant in pair]
 
 
 @documented
@@ -75,65 +89,77 @@ def input_value(
     'helps'
     """
     check_count(n_folds, "n_folds", least=3)
-    host = host_of(forecaster, horizon or getattr(forecaster, "horizon", None))
-    found = data_for([host.forecaster], data, host.horizon, known_future, Keys(time_col, segment_col, target_col))
-    grid, known = found.grid, found.known_or_all()
+    host = host_of(forecaster, shared_horizon([forecaster]) if horizon is None else horizon)
+    found = data_for(host, [], data, known_future, Keys(time_col, segment_col, target_col))
+    grid = found.sample(SAMPLED_CELLS)
     if not grid.inputs:
         raise ValueError("The data has no input columns, only its keys and the target.")
-    grid = grid.sample(SAMPLED_CELLS)
-    static, groups = found.static(found.end), _stand_ins(grid)
-    variants = [
-        Variant(),
-        *(Variant(without=names) for names in dict.fromkeys([*((name,) for name in grid.inputs), *groups.values()])),
-    ]
-    variants += [Variant(foreseen=name) for name in grid.inputs if name not in (*known, *static)]
-    with tqdm(
-        total=len(variants) * n_folds, desc="inputs", unit="fit", disable=None if progress else True, leave=False
-    ) as bar:
-        measure = direct_errors if isinstance(host, DirectHost) else _host_errors
-        trial = measure(host, replace(found, whole=grid, known=known, dataset=None), variants, n_folds, bar.update)
+    sample = Data(found.keys, found.known_or_all(), grid, is_polars=found.is_polars)
+    roles = dict.fromkeys(grid.inputs, "afterwards")
+    roles |= dict.fromkeys(sample.known_or_all(), "in advance")
+    roles |= dict.fromkeys(sample.static(sample.end), "always")
 
-    def change(variant: Variant, than: Variant) -> Change:
-        usual = np.nanmean(trial.errors[than]) or 1
-        result = paired_change(
-            trial.errors[variant] / usual, trial.errors[than] / usual, trial.origins, trial.length, 1
-        )
-        return replace(result, verdict=Verdict.UNCLEAR) if not abs(result.mean) >= _LEAST_CHANGE else result
-
-    rows = {}
-    for name in grid.inputs:
-        alone, together = (change(Variant(), Variant(without=names)) for names in ((name,), groups[name]))
-        others, foreseen = [other for other in groups[name] if other != name], Variant(foreseen=name)
-        perfect = change(foreseen, Variant()) if foreseen in trial.errors else None
-        rows[name] = {
-            "known": "always" if name in static else "in advance" if name in known else "afterwards",
-            "change": alone.mean,
-            "change_low": alone.low,
-            "change_high": alone.high,
-            "verdict": _word(alone),
-            "stand_ins": ", ".join(others),
-            "together_change": together.mean if others else np.nan,
-            "together_verdict": _word(together) if others else "",
-            "perfect_change": perfect.mean if perfect else np.nan,
-            "perfect_verdict": _word(perfect) if perfect else "",
-            "explanation": _explanation(alone, others, together, perfect),
-        }
+    is_quick = isinstance(host, DirectHost) and is_plain(host.forecaster) and not host.forecaster.blend_with
+    company = list(grid.inputs)
+    if is_quick and len(company) > _COMPANY:
+        company = most_related(sample, host.horizon)[:_COMPANY]
+    foresees = is_quick or can_foresee(host)
+    questions = {
+        name: _questions(name, group, frozenset(company), foresees and roles[name] == "afterwards")
+        for name, group in _stand_ins(grid).items()
+    }
+    variants = list(dict.fromkeys(variant for asked in questions.values() for variant in asked.variants))
+    total = len(variants) * n_folds
+    with tqdm(total=total, desc="inputs", unit="fit", disable=None if progress else True, leave=False) as bar:
+        trial = (quick_trial if is_quick else backtest_trial)(host, sample, variants, n_folds, bar.update)
+    rows = {name: {"known": roles[name], **_answers(asked, trial)} for name, asked in questions.items()}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("input").sort_values("change", kind="stable")
+
+
+def _questions(name: str, group: tuple[str, ...], company: frozenset[str], is_foreseen: bool) -> Questions:
+    stand_ins = [other for other in group if other != name]
+    present = company | {name}
+    if present.isdisjoint(stand_ins):
+        present |= set(stand_ins[:1])
+    together = (Variant(company.union(group)), Variant(company.difference(group))) if stand_ins else None
+    perfect = (Variant(present, foreseen=name), Variant(present)) if is_foreseen else None
+    return Questions((Variant(present), Variant(present - {name})), stand_ins, together, perfect)
+
+
+def _answers(asked: Questions, trial: Trial) -> dict[str, Any]:
+    alone = _change(asked.alone, trial)
+    row = {"change": alone.mean, "change_low": alone.low, "change_high": alone.high, "verdict": _word(alone)}
+    row |= {"stand_ins": ", ".join(asked.stand_ins), "together_change": np.nan, "together_verdict": ""}
+    row |= {"perfect_change": np.nan, "perfect_verdict": ""}
+    sentences = [f"It {_effect(alone, ending='s')}."]
+    if asked.together:
+        together = _change(asked.together, trial)
+        row |= {"together_change": together.mean, "together_verdict": _word(together)}
+        sentences.append(f"{row['stand_ins']} can stand in for it; together they {_effect(together)}.")
+    if asked.perfect:
+        perfect = _change(asked.perfect, trial)
+        row |= {"perfect_change": perfect.mean, "perfect_verdict": _word(perfect)}
+        sentences.append(f"A perfect forecast of it would {_effect(perfect)}.")
+    return row | {"explanation": " ".join(sentences)}
+
+
+def _change(pair: Pair, trial: Trial) -> Change:
+    """As a share of the error."""
+    having, lacking = (trial.errors[variant] for variant in pair)
+    usual = np.nanmean(lacking) or 1
+    change = change_by_folds(having / usual, lacking / usual, trial.origins, trial.length)
+    return change if abs(change.mean) >= _LEAST_CHANGE else replace(change, verdict=Verdict.UNCLEAR)
 
 
 def _word(change: Change) -> str:
     return _WORDS.get(change.verdict, Verdict.UNCLEAR.value)
 
 
-def _explanation(alone: Change, others: list[str], together: Change, perfect: Change | None) -> str:
-    def effect(change: Change, verb: str) -> str:
-        if change.verdict not in _WORDS:
-            return f"make{verb} no clear difference"
-        return f"{'lower' if change.mean < 0 else 'raise'}{verb} the error by {abs(change.mean):.0%}"
-
-    sentences = [f"It {effect(alone, 's')}."]
-    sentences += [f"{', '.join(others)} can stand in for it; together they {effect(together, '')}."] if others else []
-    return " ".join(sentences + ([f"A perfect forecast of it would {effect(perfect, '')}."] if perfect else []))
+def _effect(change: Change, ending: str = "") -> str:
+    if change.verdict not in _WORDS:
+        return f"make{ending} no clear difference"
+    verb = "lower" if change.mean < 0 else "raise"
+    return f"{verb}{ending} the error by {abs(change.mean):.0%}"
 
 
 def _stand_ins(grid: Grid) -> dict[str, tuple[str, ...]]:
@@ -147,25 +173,3 @@ def _stand_ins(grid: Grid) -> dict[str, tuple[str, ...]]:
         name: tuple(other for other, its in zip(names, group, strict=True) if its == own)
         for name, own in zip(names, group, strict=True)
     }
-
-
-def _host_errors(host: Host, data: Data, variants: list[Variant], n_folds: int, tick: Any) -> Trial:
-    """A host's features cannot be traced to their inputs, so an input is taken away by making it constant."""
-    grid, errors = data.grid, {}
-    span = max(n_folds - 1 + host.horizon, (grid.end + 1) // 2)
-    origins = fold_origins(grid.timeline, grid.end, host.horizon, n_folds, None, span)
-    sizes = pd.DataFrame(abs(grid.window(0, grid.end + 1)), columns=grid.segments).mean().replace(0, np.nan)
-    for variant in variants:
-        usual = {
-            name: np.nanquantile(np.nan_to_num(grid.inputs[name][grid.has_row]), 0.5, method="lower")
-            for name in variant.without
-        }
-        inputs = grid.inputs | {name: np.full(len(grid.target), value) for name, value in usual.items()}
-        known = [*data.known_or_all(), *([variant.foreseen] if variant.foreseen else [])]
-        changed = replace(data, whole=replace(grid, inputs=inputs), known=known, never_static=variant.without)
-        results = backtest({"": Arm(host)}, changed, origins, resolve_metrics("MAE", grid.target), 1, None, False)[""]
-        if failure := next((result.error for result in results if result.error), None):
-            raise ValueError(f"The backtest failed. {failure}")
-        errors[variant] = np.array([(result.metrics["MAE"] / sizes).mean() for result in results])
-        tick(n_folds)
-    return Trial(errors, np.array(origins), host.horizon)

@@ -1,15 +1,16 @@
-"""Finished arms on disk, under a key that changes with anything that could change their result."""
+"""Finished arms on disk, which are reused only while nothing that could change them has changed.
 
-import ast
+The key covers the data, the settings, the installed packages and our own code. An arm that holds a class or function
+of the user's is also saved with the digest of every file of theirs that had been imported when it finished.
+"""
+
 import hashlib
 import inspect
 import pickle
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distributions
-from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -19,24 +20,66 @@ import pandas as pd
 from joblib.hashing import NumpyHasher
 
 from tsselect._utils.writing import replacing
-from tsselect.backtest.hosts import ArmResult
+from tsselect.backtest.results import ArmResult
 from tsselect.panel.grid import Grid
 
-
-def fingerprint(*parts: Any) -> str:
-    return str(_Hasher(hash_name="sha256").hash((parts, _installed_versions(), _our_code())))
-
-
-def load_result(folder: Path, key: str) -> ArmResult | None:
-    try:
-        return pickle.loads((folder / f"{key}.pickle").read_bytes())
-    except (FileNotFoundError, EOFError, pickle.UnpicklingError):  # not there or cut short: run it again
-        return None
+# By file: the spec of its module, which a reload replaces, and its digest when that spec was first seen.
+_imported: dict[str, tuple[Any, str]] = {}
 
 
-def save_result(folder: Path, key: str, result: ArmResult) -> None:
-    with replacing(folder / f"{key}.pickle") as path:
-        path.write_bytes(pickle.dumps(result))
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    key: str = ""
+    has_users_code: bool = False
+
+    def of(self, *parts: Any) -> "Checkpoint":
+        """One that depends on these parts as well."""
+        hasher = _Hasher(hash_name="sha256")
+        key = hasher.hash((self.key, parts, _installed_versions(), _our_code()))
+        return Checkpoint(self.folder, key, self.has_users_code or hasher.saw_users_code)
+
+    @property
+    def path(self) -> Path:
+        return self.folder / f"{self.key}.pickle"
+
+    def load(self) -> ArmResult | None:
+        try:
+            sources, result = pickle.loads(self.path.read_bytes())
+        except (FileNotFoundError, EOFError, pickle.UnpicklingError):  # not there or cut short: run it again
+            return None
+        return result if all(_digest(file) == digest for file, digest in sources.items()) else None
+
+    def save(self, result: ArmResult, sources: dict[str, str]) -> None:
+        """`sources` are those that a worker had loaded."""
+        sources = loaded_sources() | sources if self.has_users_code else {}
+        with replacing(self.path) as draft:
+            draft.write_bytes(cloudpickle.dumps((sources, result)))
+
+
+def loaded_sources() -> dict[str, str]:
+    """The digest of each of the user's files that this process has imported. An edit counts from its reload."""
+    found = {}
+    for module in list(sys.modules.values()):
+        attributes = getattr(module, "__dict__", {})  # asking a lazy module would load it
+        file, spec = attributes.get("__file__"), attributes.get("__spec__")
+        if isinstance(file, str) and not _is_library(attributes.get("__name__", ""), file):
+            if file not in _imported or _imported[file][0] is not spec:
+                _imported[file] = (spec, _digest(file))
+            found[file] = _imported[file][1]
+    return found
+
+
+def _digest(file: str) -> str:
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest() if Path(file).is_file() else ""
+
+
+def _is_library(module: str, file: str | None) -> bool:
+    if module.partition(".")[0] == "tsselect":
+        return True
+    if file is None:  # built in, or typed into a notebook
+        return module != "__main__"
+    return file.startswith((sys.prefix, sys.base_prefix)) or "site-packages" in file
 
 
 @cache
@@ -51,64 +94,30 @@ def _installed_versions() -> list[str]:
 
 
 class _Hasher(NumpyHasher):
+    saw_users_code = False
+
     def save(self, obj: Any) -> None:
         if isinstance(obj, pd.DataFrame):  # by content, not by how pandas happens to hold it
             rows = pd.util.hash_pandas_object(obj).to_numpy()
             obj = (rows, repr(obj.columns.tolist()), repr(obj.dtypes.tolist()))
         elif isinstance(obj, Grid):  # the timeline runs on past the fold, and cached values come and go
             stamps = obj.timeline.stamps[: (obj.starts + obj.lengths).max()]
-            obj = (
-                repr([*obj.segments, stamps[0], stamps[-1], len(stamps)]),
-                obj.offsets,
-                obj.starts,
-                obj.target,
-                obj.inputs,
-                obj.labels,
-            )
+            times = pd.util.hash_pandas_object(stamps).to_numpy()
+            layout = (repr([*obj.segments, stamps.dtype]), times, obj.offsets, obj.starts, obj.has_row)
+            obj = (layout, obj.target, obj.inputs, obj.labels)
         elif type(obj).__name__ == "FilterFeaturesTransform":  # ETNA's keeps its names in set order
             obj = ("filter", obj.include and sorted(obj.include), obj.exclude and sorted(obj.exclude))
-        elif isinstance(obj, type | FunctionType) and (text := _own_code(obj)) is not None:
-            self._hash.update(text)
-            obj = obj.__qualname__
+        elif isinstance(obj, type | FunctionType):
+            obj = self._code(obj)
         super().save(obj)
 
-
-def _own_code(obj: type | FunctionType) -> bytes | None:
-    """What identifies a user's class or function, which no version number covers; None for installed code."""
-    file = getattr(sys.modules.get(obj.__module__), "__file__", None)
-    installed = _is_installed(file) if file else obj.__module__ != "__main__"
-    if (installed or obj.__module__.startswith("tsselect.")) and "<" not in obj.__qualname__:
-        return None
-    source = b"".join(map(Path.read_bytes, _with_own_imports(file, obj.__module__))) if file else b""
-    by_value = cloudpickle.dumps(obj) if inspect.isfunction(obj) or not source or "<" in obj.__qualname__ else b""
-    return hashlib.sha256(source + by_value).digest()
-
-
-def _is_installed(file: str) -> bool:
-    return file.startswith((sys.prefix, sys.base_prefix)) or "site-packages" in file
-
-
-def _with_own_imports(file: str, module: str) -> list[Path]:
-    """A source file, and all of the user's own that it may import, at its top or inside a function."""
-    found: dict[Path, Any] = {}
-    pending = [(Path(file), getattr(sys.modules.get(module), "__package__", None))]
-    while pending:
-        path, package = pending.pop()
-        if path in found or not path.is_file() or path.suffix != ".py":
-            continue
-        found[path] = None
-        for name in _imported(path, package):
-            with suppress(ImportError, ValueError):
-                root = find_spec(name.partition(".")[0])
-                if root and not _is_installed(root.origin or "") and (spec := find_spec(name)) and spec.origin:
-                    pending.append((Path(spec.origin), spec.parent))
-    return sorted(found)
-
-
-def _imported(path: Path, package: str | None) -> Iterator[str]:
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            base = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+    def _code(self, obj: type | FunctionType) -> Any:
+        """What identifies a class or a function. No version number covers a user's, nor what a closure holds."""
+        file = getattr(sys.modules.get(obj.__module__), "__file__", None)
+        is_importable = "<" not in obj.__qualname__
+        if is_importable and _is_library(obj.__module__, file):
+            return obj
+        self.saw_users_code = True
+        is_told_by_file = file is not None and is_importable and inspect.isclass(obj)
+        value = b"" if is_told_by_file else cloudpickle.dumps(obj)
+        return (obj.__module__, obj.__qualname__, file and _digest(file), value)

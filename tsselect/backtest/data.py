@@ -1,39 +1,45 @@
-"""A backtest's data, as a long frame or a TSDataset, in the form that each host needs."""
+"""A backtest's data, whatever form it came in."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tsselect._utils.names import as_names, require_names
+from tsselect.adapters.registry import host_module
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid, read_grid
 from tsselect.panel.timeline import Frequency
-from tsselect.panel.wide import TARGET, dataset_features, dataset_grid, is_dataset
 
 
 @dataclass(eq=False)
 class Data:
+    """A library's own kind of dataset is a subclass in its adapter, which reads inputs only when asked for them."""
+
     keys: Keys
     known: list[str] | None  # None where the caller has not said
-    dataset: Any = None
-    whole: Grid | None = None
+    whole: Grid
     never_static: tuple[str, ...] = ()
+    is_polars: bool = False
 
-    @cached_property
+    @property
     def grid(self) -> Grid:
-        return self.whole or dataset_grid(self.dataset, dataset_features(self.dataset))
+        return self.whole
 
     @cached_property
     def targets(self) -> Grid:
-        return dataset_grid(self.dataset, []) if self.whole is None else replace(self.whole, inputs={})
+        return replace(self.whole, inputs={})
 
     @property
     def end(self) -> int:
-        """The tick at which the last fold ends. As in ETNA's backtest, that is a dataset's last timestamp."""
-        return self.targets.end if self.dataset is None else len(self.dataset.timestamps) - 1
+        """The tick at which the last fold ends."""
+        return self.targets.end
+
+    def sample(self, most_cells: int, least_segments: int = 1) -> Grid:
+        return self.grid.sample(most_cells, least_segments)
 
     def known_or_all(self) -> list[str]:
         """For a host that takes every column it is given as known in advance."""
@@ -43,28 +49,50 @@ class Data:
         """The columns that have one value in each segment, up to `origin`."""
         grid, found = self.grid, []
         is_past = grid.has_row & (grid.ticks <= origin)
-        segment = grid.segment_of[is_past]
+        starts_segment = np.diff(grid.segment_of[is_past]) > 0
         for name, values in grid.inputs.items():
             past = values[is_past]
-            if (
-                name not in self.never_static
-                and not np.isnan(past).any()
-                and ((past[1:] == past[:-1]) | (segment[1:] != segment[:-1])).all()
-            ):
+            is_constant = not np.isnan(past).any() and ((past[1:] == past[:-1]) | starts_segment).all()
+            if is_constant and name not in self.never_static:
                 found.append(name)
         return found
 
 
-def read_data(
-    data: Any, horizon: int, keys: Keys, known_future: Iterable[str] | None, frequency: Frequency | None
-) -> Data:
+@dataclass(frozen=True)
+class Expected:
+    """What a forecaster says about its data."""
+
+    keys: Keys = field(default_factory=Keys)
+    frequency: Frequency | None = None
+    zone: str | None = None
+    skips_closed: bool = False  # whether times at which the data shows that all is closed are no steps
+
+
+def read_data(data: Any, horizon: int, expected: Expected, known_future: Iterable[str] | None = None) -> Data:
     if isinstance(data, Data):
         return data
-    if is_dataset(data):
-        if known_future is not None:
-            raise ValueError("A TSDataset says itself what is known in advance; leave out known_future.")
-        return Data(Keys("timestamp", "segment", TARGET), sorted(data.regressors, key=str), dataset=data)
-    long = LongFrame(data, keys, is_hint=True)
+    if adapter := host_module(data, "datasets"):
+        return adapter.read_dataset(data, known_future)
+    long = LongFrame(data, expected.keys, is_hint=True)
     known = None if known_future is None else as_names(known_future)
     require_names(known or (), long.inputs, "known_future")
-    return Data(long.keys, known, whole=read_grid(long, horizon, frequency))
+    grid = read_grid(long, horizon, expected.frequency, zone=expected.zone, finds_closed=expected.skips_closed)
+    return Data(long.keys, known, grid, is_polars=long.schema is not None)
+
+
+def long_frame(grid: Grid, keys: Keys, stamps: pd.Index | None = None) -> pd.DataFrame:
+    """A row for every cell. `stamps` stand in for the timeline's own."""
+    stamps = grid.timeline.stamps if stamps is None else stamps
+    columns: dict[Any, Any] = {}
+    if keys.segment is not None:
+        columns[keys.segment] = grid.segments[grid.segment_of]
+    columns[keys.time] = stamps[grid.ticks]
+    columns |= {name: grid.column(name) for name in grid.inputs}
+    columns[keys.target] = grid.target
+    return pd.DataFrame(columns)
+
+
+def wide_frame(grid: Grid, start: int, values: np.ndarray) -> pd.DataFrame:
+    """From time x segments that begin at the tick `start`."""
+    stamps = grid.timeline.stamps[start : start + len(values)]
+    return pd.DataFrame(values, stamps.rename("timestamp"), grid.segments.rename("segment"))

@@ -1,106 +1,172 @@
-"""`DirectForecaster` as a host. The arms of a fold that search alike share one pool of candidates."""
+"""`DirectForecaster` as a host."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy, deepcopy
 from dataclasses import dataclass, field
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from tsselect._utils.names import as_names, require_names
-from tsselect.backtest.data import Data
-from tsselect.backtest.hosts import ArmResult, Host
-from tsselect.features.future import horizon_rows
+from tsselect.backtest.contract import Host, selector_chain
+from tsselect.backtest.data import Data, Expected, long_frame
+from tsselect.backtest.folds import Cutoff
+from tsselect.backtest.levels import quantiles_from_intervals
+from tsselect.backtest.origins import forecast_from
+from tsselect.backtest.results import ArmResult
+from tsselect.backtest.shared_search import SharedSearch, Sharing, Work, chosen_again, pool_settings, settings_key
+from tsselect.features.bounds import given_bounds
 from tsselect.features.plan import FeaturePlan
+from tsselect.forecast.forecaster import DirectForecaster
+from tsselect.kernels.rolling import carried_forward
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
-from tsselect.search.pool import Pool, plan_pool
+from tsselect.panel.timeline import Frequency
+from tsselect.search.pool import plan_pool
 from tsselect.search.search import FeatureSearch
 from tsselect.selectors.base import Selector
-from tsselect.selectors.selection import Selection
 
 
 @dataclass
-class Fold:
-    grid: Grid  # as of the origin
-    origin: int
+class DirectVariation:
+    forecaster: DirectForecaster
+    chain: Sequence[Selector] = ()
+
+
+@dataclass
+class DirectFold:
+    grid: Grid  # up to a horizon after the latest origin, from which the target is hidden
+    cutoff: Cutoff
     keys: Keys
-    known: list[str] | None
-    pools: dict[str, tuple[Pool, float]] = field(default_factory=dict)  # with the seconds that each took
-
-
-def selector_chain(value: Any) -> list[Selector]:
-    chain = list(value) if isinstance(value, list | tuple) else [value]
-    if not chain or not all(isinstance(step, Selector) for step in chain):
-        raise TypeError(f"must be a selector, a list of them, a search or a forecaster; got {value!r}.")
-    return chain
+    done: dict[str, Work] = field(default_factory=dict)
 
 
 class DirectHost(Host):
-    def arm(self, value: Any) -> FeatureSearch | FeaturePlan | list[Selector]:
-        return value if isinstance(value, FeatureSearch | FeaturePlan) else selector_chain(value)
+    needs_every_step = False
 
-    def with_features(self, features: Any) -> None:
-        return None
+    def variation(self, value: Any) -> DirectVariation:
+        if isinstance(value, DirectForecaster):
+            return DirectVariation(value)
+        chain, features = selector_chain(value), self.forecaster.features
+        if isinstance(features, FeaturePlan):
+            return DirectVariation(self.forecaster, chain)
+        search = copy(features)
+        search.selector, search.top_k = chain[0], None
+        return DirectVariation(self.with_features(search), chain[1:])
 
-    def cut(self, data: Data, origin: int) -> Fold:
-        # Features read past-only inputs up to the origin alone, so it is enough to hide the target.
-        return Fold(data.grid.as_of(origin, self.horizon, data.grid.inputs), origin, data.keys, data.known)
+    def with_features(self, features: FeatureSearch | FeaturePlan) -> DirectForecaster:
+        return with_features(self.forecaster, features)
 
-    def prepare(self, fold: Fold, arms: Sequence[Any], is_last: bool) -> Fold:
-        for source in map(self._source, arms):
-            if isinstance(source, FeatureSearch) and _pool_key(source) not in fold.pools:
-                start, search = perf_counter(), clone(source)
-                search.known_future = as_names(source.known_future) or fold.known or ()
-                require_names(search.known_future, fold.grid.inputs, "known_future")
-                search.check_params()
-                fold.pools[_pool_key(source)] = (search.pool(fold.grid, fold.keys), perf_counter() - start)
+    def expected_data(self) -> Expected:
+        return expected_by(self.forecaster.features)
+
+    def cut(self, data: Data, cutoff: Cutoff) -> DirectFold:
+        return DirectFold(data.grid.as_of(cutoff.latest, self.horizon, data.grid.inputs), cutoff, data.keys)
+
+    def prepare(self, fold: DirectFold, variations: Sequence[Any]) -> DirectFold:
+        """Pools that several arms need, which workers could not share among themselves."""
+        forecasters = [self.forecaster if variation is None else variation.forecaster for variation in variations]
+        searching = [it for it in forecasters if is_plain(it) and isinstance(it.features, FeatureSearch)]
+        keys = [settings_key(pool_settings(forecaster.features)) for forecaster in searching]
+        for forecaster, key in zip(searching, keys, strict=True):
+            if keys.count(key) > 1:
+                with suppress(ValueError, TypeError):  # the arms that need it will say why, and the others go on
+                    grid = self._checked_grid(fold, forecaster)
+                    search = SharedSearch.of(forecaster.features, Sharing(grid, fold.done))
+                    search.shared_pool(grid, fold.keys, given_bounds(forecaster.bounds))
         return fold
 
-    def run(self, prepared: Fold, arm: Any) -> ArmResult:
-        start, grid, source = perf_counter(), prepared.grid, self._source(arm)
-        shared = 0.0 if isinstance(source, FeaturePlan) else prepared.pools[_pool_key(source)][1]
-        plan, selection = self._plan(prepared, arm)
-        selecting = perf_counter() - start
-        fitted = clone(self.forecaster).set_params(features=plan, level=None).fit_grid(grid, prepared.keys)
-        segments = np.arange(len(grid.segments))
-        index = horizon_rows(segments, np.full(len(segments), prepared.origin), self.horizon)
-        has_cell = index.tick < (grid.starts + grid.lengths)[index.segment]
-        forecast = np.full(len(index), np.nan)
-        forecast[has_cell] = fitted.forecast_rows(grid, index[has_cell])[0]
-        stamps = grid.timeline.stamps[prepared.origin + 1 : prepared.origin + 1 + self.horizon]
-        is_choice = selection is not None and len(selection.features) < len(selection.candidates)
-        return ArmResult(
-            pd.DataFrame(forecast.reshape(-1, self.horizon).T, stamps, grid.segments),
-            shared + perf_counter() - start,
-            selecting * is_choice,
-            plan.features,
-            fitted.model_.rows,
-            selection if is_choice else None,
-            plan,
-        )
+    def run(self, fold: DirectFold, variation: DirectVariation | None) -> ArmResult:
+        variation = variation or DirectVariation(self.forecaster)
+        forecaster = deepcopy(variation.forecaster)
+        grid = self._checked_grid(fold, forecaster)
+        start, sharing, selection = perf_counter(), Sharing(grid, fold.done, variation.chain), None
+        features = variation.forecaster.features
+        if type(features) is FeatureSearch:
+            forecaster.features = SharedSearch.of(features, sharing)
+        elif variation.chain:
+            plan = features if isinstance(features, FeaturePlan) else features.find_plan(grid, fold.keys)[0]
+            forecaster.features, selection = chosen_again(plan_pool(plan, grid), sharing)
+        forecast = self._on_grid if is_plain(variation.forecaster) else self._on_frames
+        result = forecast(forecaster, grid, fold)
+        result.seconds = perf_counter() - start + sharing.seconds_saved
+        result.plan = forecaster.plan_
+        result.features = forecaster.plan_.features
+        result.training_rows = forecaster.model_.rows
+        selection = selection or forecaster.selection_
+        if selection is not None and len(selection.features) < len(selection.candidates):
+            result.selection = selection
+            result.selection_seconds = sharing.selection_seconds
+        return result
 
-    def _plan(self, fold: Fold, arm: Any) -> tuple[FeaturePlan, Selection | None]:
-        source, chain = self._source(arm), arm if isinstance(arm, list) else []
-        if isinstance(source, FeaturePlan):
-            require_names([column.name for column in source.encodings], fold.grid.inputs, "The plan")
-            if not chain:
-                return source, None
-        pool = plan_pool(source, fold.grid) if isinstance(source, FeaturePlan) else fold.pools[_pool_key(source)][0]
-        searches: list[Any] = [FeatureSearch(self.horizon, None, selector=selector) for selector in chain]
-        for search in searches or [source]:
-            plan, selection = search.choose(pool)
-            pool = pool.keeping(plan)
-        return plan, selection
+    def _checked_grid(self, fold: DirectFold, forecaster: DirectForecaster) -> Grid:
+        """What this forecaster knows at the origin."""
+        features = forecaster.features
+        if forecaster.horizon < self.horizon:
+            raise ValueError(f"The features are for a horizon of {forecaster.horizon}, not {self.horizon}.")
+        if isinstance(features, FeaturePlan):
+            require_names([column.name for column in features.encodings], fold.grid.inputs, "The plan")
+        else:
+            features.check_params()
+            require_names(known_inputs(features), fold.grid.inputs, "known_future")
+        return fold.grid.as_of(fold.cutoff.origin, self.horizon, known_inputs(features))
 
-    def _source(self, arm: Any) -> FeatureSearch | FeaturePlan:
-        source = arm if isinstance(arm, FeatureSearch | FeaturePlan) else self.forecaster.features
-        if source.horizon < self.horizon:
-            raise ValueError(f"The features are for a horizon of {source.horizon}, not {self.horizon}.")
-        return source
+    def _on_grid(self, forecaster: DirectForecaster, grid: Grid, fold: DirectFold) -> ArmResult:
+        origin = fold.cutoff.origin
+        forecaster.fit_grid(grid, fold.keys)
+        (result,) = forecast_from(partial(forecaster.forecast_rows, grid), grid, [origin], self.horizon, self.quantiles)
+        if fold.cutoff.later and not forecaster.blend_with:  # a blend's members cost as much at every origin
+            longer = fold.grid.take(fold.grid.segments.get_indexer(grid.segments))
+            later = forecast_from(partial(forecaster.forecast_rows, longer), longer, fold.cutoff.later, self.horizon)
+            result.later = {at: found.forecast for at, found in zip(fold.cutoff.later, later, strict=True)}
+        return result
+
+    def _on_frames(self, forecaster: DirectForecaster, grid: Grid, fold: DirectFold) -> ArmResult:
+        """A subclass may do anything in `fit` and `predict`, so it gets the frame that a user would give it."""
+        origin, keys = fold.cutoff.origin, fold.keys
+        is_future = grid.ticks > origin
+        for name in known_inputs(forecaster.features):  # `predict` wants them even on rows that the data lacks
+            values = grid.inputs[name]
+            grid.inputs[name] = np.where(is_future & ~grid.has_row, carried_forward(values, grid.offsets), values)
+        frame = long_frame(grid, keys)[grid.has_row | is_future].reset_index(drop=True)
+        stamps = grid.timeline.stamps[origin + 1 : origin + 1 + self.horizon]
+
+        def wide(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+            if keys.segment is None:
+                return rows.set_index(keys.time)[[column]].set_axis(grid.segments, axis=1).reindex(stamps)
+            return rows.pivot(index=keys.time, columns=keys.segment, values=column).reindex(stamps)
+
+        def interval(level: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+            forecaster.level = level  # an overridden `predict` need not take it
+            rows = forecaster.predict(frame.copy())
+            return wide(rows, "lower"), wide(rows, "upper")
+
+        forecaster.fit(frame.copy())
+        point = wide(forecaster.predict(frame.copy()), "forecast")
+        return ArmResult(point, quantiles_from_intervals(self.quantiles, point, interval))
 
 
-def _pool_key(search: FeatureSearch) -> str:
-    return repr([item for item in search.get_params(deep=False).items() if item[0] not in ("selector", "top_k")])
+def with_features(forecaster: DirectForecaster, features: FeatureSearch | FeaturePlan) -> DirectForecaster:
+    changed = copy(forecaster)
+    changed.features = features
+    return changed
+
+
+def is_plain(forecaster: DirectForecaster) -> bool:
+    """Whether it is known to do in `fit` and `predict` just what it does on a grid."""
+    return type(forecaster) is DirectForecaster and type(forecaster.features) in (FeatureSearch, FeaturePlan)
+
+
+def known_inputs(features: FeatureSearch | FeaturePlan) -> list[str]:
+    return features.inputs["known_future"] if isinstance(features, FeaturePlan) else as_names(features.known_future)
+
+
+def expected_by(features: FeatureSearch | FeaturePlan) -> Expected:
+    if isinstance(features, FeaturePlan):
+        return Expected(features.keys, features.frequency, features.zone)
+    frequency = None if features.freq is None else Frequency.named(features.freq)
+    return Expected(features.keys, frequency, skips_closed=True)

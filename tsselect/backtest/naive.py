@@ -1,5 +1,8 @@
 """The forecasts that take no model, which every model must beat."""
 
+from collections.abc import Sequence
+from statistics import NormalDist
+
 import numpy as np
 
 from tsselect.features.periods import Seasons
@@ -26,11 +29,7 @@ def naive_forecasts(grid: Grid, origin: int, horizon: int, seasons: Seasons) -> 
     period, window = seasons.naive, max(seasons.naive, horizon)
     if seasons.year and origin >= seasons.year + seasons.year // 8:
         period, window = seasons.year, max(seasons.year // 4, horizon)
-    now, then = (grid.window(stop - window, stop) for stop in (origin + 1, origin + 1 - period))
-    now, then = (aggregate(values + 0 * other, "mean") for values, other in ((now, then), (then, now)))
-    growth = np.clip(
-        np.divide(now, then, out=np.ones(len(now)), where=(now >= 0) & (then > 0)), 1 / _MOST_GROWTH, _MOST_GROWTH
-    )
+    growth = _growth(grid, origin, period, window)
     return {
         NAIVE: naive,
         SEASONAL: seasonal,
@@ -38,12 +37,45 @@ def naive_forecasts(grid: Grid, origin: int, horizon: int, seasons: Seasons) -> 
     }
 
 
-def naive_errors(grid: Grid, origin: int, period: int) -> np.ndarray:
-    """Per segment, the seasonal naive forecast's mean absolute error up to `origin`, by which MASE divides."""
-    errors = abs(grid.target - shifted(grid.target, grid.offsets, period))
-    is_scored = ~np.isnan(errors) & (grid.ticks <= origin)
-    total, count = (np.add.reduceat(np.where(is_scored, terms, 0), grid.offsets[:-1]) for terms in (errors, 1))
-    return total / np.where(count, count, np.nan)
+def naive_quantiles(
+    past: Grid, forecasts: dict[str, np.ndarray], season: int, quantiles: Sequence[float]
+) -> dict[str, dict[float, np.ndarray]]:
+    """By forecast and quantile. The errors are those of a random walk, from step to step or from season to season."""
+    floor = np.where(past.extent(past.target < 0)[0] < 0, 0, -np.inf)
+    found = {}
+    for name, forecast in forecasts.items():
+        period = 1 if name == NAIVE else season
+        deviation = np.sqrt(np.nan_to_num(_by_segment(past, _changes(past, period) ** 2)))
+        periods_ahead = np.arange(len(forecast))[:, None] // period + 1
+        spread = deviation * np.sqrt(periods_ahead)
+        found[name] = {q: np.maximum(forecast + NormalDist().inv_cdf(q) * spread, floor) for q in quantiles}
+    return found
+
+
+def naive_errors(past: Grid, period: int) -> np.ndarray:
+    """Per segment, the seasonal naive forecast's mean absolute error, by which MASE divides."""
+    return _by_segment(past, abs(_changes(past, period)))
+
+
+def _changes(grid: Grid, period: int) -> np.ndarray:
+    return grid.target - shifted(grid.target, grid.offsets, period)
+
+
+def _by_segment(grid: Grid, values: np.ndarray) -> np.ndarray:
+    """The mean of those that are present."""
+    total = np.add.reduceat(np.nan_to_num(values), grid.offsets[:-1], dtype=float)
+    count = np.add.reduceat(~np.isnan(values), grid.offsets[:-1], dtype=float)
+    return total / np.where(count > 0, count, np.nan)
+
+
+def _growth(grid: Grid, origin: int, period: int, window: int) -> np.ndarray:
+    recent = grid.window(origin + 1 - window, origin + 1)
+    earlier = grid.window(origin + 1 - window - period, origin + 1 - period)
+    is_unpaired = np.isnan(recent) | np.isnan(earlier)
+    now = aggregate(np.where(is_unpaired, np.nan, recent), "mean")
+    then = aggregate(np.where(is_unpaired, np.nan, earlier), "mean")
+    ratio = np.divide(now, then, out=np.ones(len(now)), where=(now >= 0) & (then > 0))
+    return np.clip(ratio, 1 / _MOST_GROWTH, _MOST_GROWTH)
 
 
 def _same_season(grid: Grid, origin: int, horizon: int, period: int, otherwise: np.ndarray) -> np.ndarray:

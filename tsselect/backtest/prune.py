@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tsselect.backtest.hosts import host_module
+from tsselect.adapters.registry import host_module
 
 
 def prune(fitted_pipeline: Any) -> Any:

@@ -1,30 +1,36 @@
 """`tsselect compare`."""
 
+import inspect
 from argparse import Namespace
 from typing import Any
+
+from sklearn.base import BaseEstimator
 
 import tsselect
 from tsselect.backtest.compare import compare
 from tsselect.backtest.comparison import Comparison
-from tsselect.backtest.findings import BASELINE
 from tsselect.backtest.metrics import metric_names
+from tsselect.backtest.names import BASELINE
 from tsselect.cli.arguments import COMPARED
 from tsselect.cli.series import SeriesFile, read_series
 from tsselect.cli.shared import build_selector, comparison_document, draw_to_files, print_json, print_lines, tell
 from tsselect.files.saving import check_outputs
 from tsselect.forecast.forecaster import DirectForecaster
 from tsselect.search.search import PASSTHROUGH, TOP_K, FeatureSearch
+from tsselect.selectors.base import Selector
 
 # A backtest fits a model for every arm and fold, so it works on less than one forecast does.
 _CELLS, _PIPELINE_CELLS, _TRAINING_ROWS = 3_000_000, 300_000, 20_000
 _QUICK_ROUNDS = 70
+_OF_THE_SEARCH = ("holidays", "signs", "save", "iterations")
 
 
 def run(arguments: Namespace) -> None:
     if arguments.horizon is None and arguments.pipeline is None:
         raise ValueError("compare needs --horizon, the number of steps to forecast, or --pipeline.")
-    if arguments.pipeline and (arguments.holidays or arguments.save):
-        raise ValueError("--holidays and --save belong to the feature search, so they cannot go with --pipeline.")
+    given = [f"--{name}" for name in _OF_THE_SEARCH if getattr(arguments, name, None)]
+    if arguments.pipeline and given:
+        raise ValueError(f"{' and '.join(given)} cannot go with --pipeline, which has its own features and model.")
     check_outputs([arguments.file, arguments.pipeline], [arguments.report, arguments.save])
     draw_to_files()
     forecaster = _own_pipeline(arguments) if arguments.pipeline else None
@@ -36,26 +42,37 @@ def run(arguments: Namespace) -> None:
     else:
         is_large = data.grid.has_row.sum() > 2 * _TRAINING_ROWS
         rounds = arguments.iterations or (_QUICK_ROUNDS if is_large else None)
-        model = rounds and {"n_estimators": rounds}
+        model = None if rounds is None else {"n_estimators": rounds}
         forecaster = DirectForecaster(series.search(arguments, selector=PASSTHROUGH), model, max_rows=_TRAINING_ROWS)
         arms = {method: _search(series, arguments, method) for method in methods}
         if is_large:
             notes.append(f"The backtest's models had a sample of {_TRAINING_ROWS:,} rows, and {rounds} rounds.")
     tell(f"{len(grid.segments):,} segments x {grid.end + 1:,} timestamps, frequency {grid.timeline.frequency.alias}")
-    span = int(arguments.span) if (arguments.span or "").isdecimal() else arguments.span
-    origins = [origin if grid.timeline.frequency.days else int(origin) for origin in arguments.origin]
-    options = {"stride": arguments.stride, "span": span, "checkpoint": arguments.checkpoint}
-    metrics = metric_names(arguments.metric, data.grid.target)
-    comparison = compare(forecaster, data, arms, origins or arguments.folds, metrics, arguments.jobs, **options)
+    comparison = compare(
+        forecaster, data, arms, **_backtest_options(arguments, has_dates=bool(grid.timeline.frequency.days))
+    )
     if comparison.recommended is None:
         raise ValueError(comparison.verdict)
     comparison.remarks = [*series.leaks.sentences, *notes]
     arms[BASELINE] = getattr(forecaster, "features", None)
     best = arms[comparison.recommended]
     if arguments.save:
-        best.choose(best.pool(grid, series.table.keys))[0].to_json(arguments.save)
+        plan, _ = best.find_plan(grid, series.table.keys)
+        plan.to_json(arguments.save)
     comparison.to_html(arguments.report)
-    _show(comparison, series, arguments, _code(best, series, arguments))
+    _show(comparison, series, arguments, _code(best))
+
+
+def _backtest_options(arguments: Namespace, has_dates: bool) -> dict[str, Any]:
+    origins = arguments.origin if has_dates else list(map(int, arguments.origin))
+    return {
+        "n_folds": origins or arguments.folds,
+        "metrics": metric_names(arguments.metric) if arguments.metric else None,
+        "n_jobs": arguments.jobs,
+        "stride": arguments.stride,
+        "span": int(arguments.span) if (arguments.span or "").isdecimal() else arguments.span,
+        "checkpoint": arguments.checkpoint,
+    }
 
 
 def _own_pipeline(arguments: Namespace) -> Any:
@@ -75,20 +92,31 @@ def _search(series: SeriesFile, arguments: Namespace, method: str) -> FeatureSea
     )
 
 
-def _code(best: Any, series: SeriesFile, arguments: Namespace) -> str:
-    """The Python that builds the recommended arm."""
+def _code(best: FeatureSearch | Selector | None) -> str:
+    """The Python that builds the recommended method."""
     if best is None:
         return ""
-    if arguments.pipeline:
-        names = sorted(["FeatureSelectionTransform", type(best).__name__])
-        line = f"transforms = [*transforms, FeatureSelectionTransform({best!r})]"
-        return f"from tsselect import {', '.join(names)}\n\n{line}"
-    names = [
-        "DirectForecaster",
-        "FeatureSearch",
-        *([type(best.selector).__name__] if hasattr(best.selector, "fit") else []),
-    ]
-    return f"from tsselect import {', '.join(sorted(names))}\n\nforecaster = DirectForecaster({best!r})"
+    if isinstance(best, FeatureSearch):
+        names = ["DirectForecaster", "FeatureSearch"]
+        if isinstance(best.selector, Selector):
+            names.append(type(best.selector).__name__)
+        line = f"forecaster = DirectForecaster({_call(best)})"
+    else:
+        names = ["FeatureSelectionTransform", type(best).__name__]
+        line = f"transforms = [*transforms, FeatureSelectionTransform({_call(best)})]"
+    return f"from tsselect import {', '.join(sorted(names))}\n\n{line}"
+
+
+def _call(value: Any) -> str:
+    """With the arguments that are not defaults. scikit-learn's own `repr` cuts long ones short."""
+    if not isinstance(value, BaseEstimator):
+        return repr(value)
+    arguments = []
+    for name, parameter in inspect.signature(type(value)).parameters.items():
+        given = getattr(value, name)
+        if given != parameter.default and not (given == [] and parameter.default == ()):
+            arguments.append(f"{name}={_call(given)}")
+    return f"{type(value).__name__}({', '.join(arguments)})"
 
 
 def _show(comparison: Comparison, series: SeriesFile, arguments: Namespace, code: str) -> None:

@@ -143,8 +143,8 @@ def future_steps(ts: Any) -> int:
     return 0 if is_blank.all() else int(is_blank[::-1].argmin())
 
 
-def dataset_grid(ts: Any, features: Sequence[str]) -> Grid:
-    panel = from_dataset(ts, features, thread_count())
+def dataset_grid(ts: Any, features: Sequence[str], segments: Sequence[str] | None = None) -> Grid:
+    panel = from_dataset(ts, features, thread_count(), segments)
     frequency = Frequency.named(ts.freq or 1)
     grid = Grid(
         place_times(panel.timestamps, frequency, 0)[0],

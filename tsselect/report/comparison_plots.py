@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from tsselect.report.canvas import INK, SERIES, add_legend, label, panels, set_ticks, set_title
 
@@ -44,25 +44,40 @@ def error_against_runtime(summary: pd.DataFrame, metric: str) -> Figure:
     return figure
 
 
-def forecasts(
-    table: pd.DataFrame, actuals: pd.DataFrame, titles: Mapping[Any, str], arms: Sequence[str], shown: Sequence[str]
-) -> Figure:
-    """`table` has `arm`, `fold`, `segment`, `timestamp` and `forecast`; `actuals` is time x the segments to draw."""
+def forecasts(by_arm: Mapping[str, Sequence[pd.DataFrame]], actuals: pd.DataFrame, titles: Mapping[Any, str]) -> Figure:
+    """Frames are time x segments: `actuals` has the segments to draw, and each arm a frame for each fold to draw."""
     figure, axes = panels(actuals.shape[1], 2, (5.5 if actuals.shape[1] > 1 else 9, 2.6))
+    colours = {arm: _colour(position) for position, arm in enumerate(by_arm) if len(by_arm[arm])}
     for ax, segment in zip(axes, actuals.columns, strict=True):
         ax.plot(actuals.index, actuals[segment], color=INK, linewidth=1.3)
-        rows = table[(table["segment"] == segment) & table["arm"].isin(shown)]
-        for (arm, _), line in rows.groupby(["arm", "fold"], sort=False):
-            ax.plot(
-                line["timestamp"], line["forecast"], ".-", markersize=2, color=_colour(arms.index(arm)), linewidth=1
-            )
+        for arm, colour in colours.items():
+            for fold in by_arm[arm]:
+                if segment in fold:
+                    ax.plot(fold.index, fold[segment], ".-", markersize=2, color=colour, linewidth=1)
         if isinstance(actuals.index, pd.DatetimeIndex):
             locator = AutoDateLocator(minticks=3, maxticks=7)
             ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
         set_title(ax, label(titles[segment]))
     figure.suptitle("Backtest forecasts against actuals")
-    colours = [INK, *(_colour(arms.index(arm)) for arm in shown)]
-    add_legend(figure, [Line2D([], [], color=colour) for colour in colours], ["actual", *shown])
+    add_legend(figure, [Line2D([], [], color=colour) for colour in (INK, *colours.values())], ["actual", *colours])
+    return figure
+
+
+def calibration(shares: pd.DataFrame) -> Figure:
+    """From quantiles x arms: the share of actual values at or below each."""
+    figure, (ax,) = panels(1, 1, (8, 4.4))
+    ax.plot([0, 1], [0, 1], "--", color=INK, linewidth=0.8)
+    lines = {
+        arm: ax.plot(shares.index, shares[arm], "o-", color=_colour(at), linewidth=0.8, clip_on=False)[0]
+        for at, arm in enumerate(shares)
+        if shares[arm].notna().any()
+    }
+    ax.set(xlabel="quantile", ylabel="actual values at or below it", xlim=(0, 1), ylim=(0, 1))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    ax.grid(alpha=0.3)
+    set_title(ax, "Calibration of the quantiles")
+    add_legend(figure, list(lines.values()), lines)
     return figure
 
 
@@ -70,7 +85,8 @@ def error_by_step(errors: pd.DataFrame) -> Figure:
     """From steps x arms."""
     figure, (ax,) = panels(1, 1, (8, 4.4))
     lines = [ax.plot(errors.index, errors[arm], ".-", color=_colour(at))[0] for at, arm in enumerate(errors)]
-    ax.set(xlabel="steps ahead", ylabel="absolute error / segment's mean", ylim=(0, None))
+    ax.set(xlabel="steps ahead", ylabel="error, as a share of a usual value", ylim=(0, None))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.grid(alpha=0.3)
     set_title(ax, "Error by step of the horizon")
@@ -78,7 +94,7 @@ def error_by_step(errors: pd.DataFrame) -> Figure:
     return figure
 
 
-def segment_changes(changes: pd.DataFrame, metric: str) -> Figure:
+def segment_changes(changes: pd.DataFrame, metric: str, baseline: str) -> Figure:
     """From segments x arms: a dot per segment, and the median."""
     figure, (ax,) = panels(1, 1, (8, 1.6 + 0.55 * changes.shape[1]))
     jitter = (np.arange(len(changes)) * 0.618 % 1 - 0.5) * 0.55
@@ -90,7 +106,7 @@ def segment_changes(changes: pd.DataFrame, metric: str) -> Figure:
     ax.axvline(0, color=SERIES[0], linestyle="--", linewidth=1)
     set_ticks(ax, "y", list(changes.columns))
     ax.set_ylim(max(1, changes.shape[1]) - 0.5, -0.5)
-    ax.set_xlabel(f"change in {metric} against all features", parse_math=False)
+    ax.set_xlabel(f"change in {metric} against {baseline}", parse_math=False)
     set_title(ax, f"Change in each of {len(changes)} segments (bar: median)")
     return figure
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from tsselect._utils.checks import check_count
 from tsselect._utils.docs import documented
+from tsselect.adapters.registry import host_module
 from tsselect.analysis.data import read_panel
 from tsselect.analysis.leaks.examination import leaks_in
 from tsselect.analysis.leaks.findings import Kind, Leak
 from tsselect.analysis.leaks.observations import Observations
-from tsselect.backtest.hosts import host_module
 from tsselect.panel.panel import in_memory
 
 

@@ -9,21 +9,23 @@ from typing import Any
 import etna.core.mixins
 import pandas as pd
 from etna.datasets import TSDataset
-from etna.models import CatBoostMultiSegmentModel, CatBoostPerSegmentModel
 from etna.pipeline import AutoRegressivePipeline, BasePipeline, Pipeline
 from etna.transforms import Transform
 
 from tsselect._utils.names import listed
-from tsselect._utils.threads import is_limited, thread_count
 from tsselect.analysis.profile import profile
+from tsselect.backtest.contract import Host
 from tsselect.backtest.data import Data
-from tsselect.backtest.hosts import ArmResult, Host
+from tsselect.backtest.folds import Cutoff
+from tsselect.backtest.results import ArmResult
 from tsselect.features.plan import FeaturePlan
-from tsselect.hosts.etna.datasets import grid_dataset
+from tsselect.hosts.etna.datasets import DatasetData, grid_dataset
 from tsselect.hosts.etna.lookahead import reach_of_features, steps_at_once
-from tsselect.hosts.etna.steps import DropColumns, ModelInputs, ScrambledTarget, SharedSteps, Steps
+from tsselect.hosts.etna.models import constant_segment_notes, model_for_backtest
+from tsselect.hosts.etna.steps import DropColumns, GivenSearch, ModelInputs, ScrambledTarget, SharedSteps, Steps
 from tsselect.panel.grid import Grid
 from tsselect.panel.wide import TARGET, dataset_features, dataset_grid
+from tsselect.search.search import FeatureSearch
 from tsselect.selectors.base import Selector
 from tsselect.transforms.search import FeatureSearchTransform
 from tsselect.transforms.selection import FeatureSelectionTransform
@@ -34,11 +36,11 @@ def is_forecaster(value: Any) -> bool:
 
 
 @dataclass
-class Fold:
+class DatasetFold:
     train: TSDataset
+    is_last: bool
     shared: SharedSteps | None = None  # None for an ensemble, whose members have their own transforms
     unusable: list[str] = field(default_factory=list)
-    is_last: bool = False
 
 
 class ArmsHost(Host):
@@ -49,7 +51,7 @@ class ArmsHost(Host):
         vars(self.forecaster).update(ts=None, _folds=None)  # what an earlier fit or backtest left is no part of it
         self.has_steps = {"model", "transforms"} <= vars(self.forecaster).keys()
 
-    def arm(self, value: Any) -> list[Transform]:
+    def variation(self, value: Any) -> list[Transform]:
         steps = value if isinstance(value, list | tuple) else [value]
         steps = [FeatureSelectionTransform(step) if isinstance(step, Selector) else step for step in steps]
         if not all(isinstance(step, Transform) for step in steps):
@@ -61,31 +63,36 @@ class ArmsHost(Host):
     def scrambled(self) -> list[Transform]:
         return [ScrambledTarget()]
 
-    def with_features(self, features: Any) -> Any:
+    def with_features(self, features: FeatureSearch | FeaturePlan) -> Any:
         if not self.has_steps:
             return super().with_features(features)
-        names = ("top_k", "holidays", "metric", "selector")
-        options = (
-            {"plan": features}
+        step = (
+            FeatureSearchTransform(features.horizon, plan=features)
             if isinstance(features, FeaturePlan)
-            else {name: getattr(features, name) for name in names}
+            else GivenSearch(features.horizon, search=features)
         )
-        return Pipeline(self.forecaster.model, [FeatureSearchTransform(features.horizon, **options)], self.horizon)
+        return Pipeline(self.forecaster.model, [step], self.horizon)
 
     def versions(self) -> dict[str, str]:
         return {"ETNA": ".".join(map(str, etna.core.mixins.get_etna_version()))}
 
     def actuals(self, data: Data) -> Grid:
         level = getattr(getattr(self.forecaster, "reconciliator", None), "target_level", None)
-        return data.targets if level is None else dataset_grid(data.dataset.get_level_dataset(level), [])
+        if level is None:
+            return data.targets
+        if not isinstance(data, DatasetData):
+            raise ValueError("A hierarchical pipeline needs a TSDataset, which holds the hierarchy.")
+        return dataset_grid(data.dataset.get_level_dataset(level), [])
 
-    def cut(self, data: Data, origin: int) -> Fold:
-        if data.dataset is not None:
-            return Fold(data.dataset.tsdataset_idx_slice(0, origin + 1))
+    def cut(self, data: Data, cutoff: Cutoff) -> DatasetFold:
+        origin = cutoff.origin
+        if isinstance(data, DatasetData):
+            return DatasetFold(data.dataset.tsdataset_idx_slice(0, origin + 1), cutoff.is_last)
         known = data.known_or_all()
-        return Fold(grid_dataset(data.grid.as_of(origin, self.horizon, known), origin, known, data.static(origin)))
+        train = grid_dataset(data.grid.as_of(origin, self.horizon, known), origin, known, data.static(origin))
+        return DatasetFold(train, cutoff.is_last)
 
-    def prepare(self, fold: Fold, arms: Sequence[Any], is_last: bool) -> Fold:
+    def prepare(self, fold: DatasetFold, variations: Sequence[Any]) -> DatasetFold:
         pipeline, train = self.forecaster, fold.train
         if not self.has_steps:
             return fold
@@ -94,32 +101,50 @@ class ArmsHost(Host):
             steps = steps_at_once(pipeline)
             shared.record(train, steps)
             unusable = _short_lags(pipeline.transforms, train, shared.recordings[-1].result, steps)
-        return Fold(train, shared, unusable, is_last)
+        return DatasetFold(train, fold.is_last, shared, unusable)
 
-    def run(self, prepared: Fold, arm: Any) -> ArmResult:
-        train, start = prepared.train, perf_counter()
-        if prepared.shared is None:
-            forecaster = _with_steps(deepcopy(self.forecaster), [*(arm or ()), *self.after])
-            return ArmResult(_targets(forecaster.fit(train, save_ts=False).forecast(train)), perf_counter() - start)
-        features, inputs = prepared.shared.for_one_arm(), ModelInputs()
-        selecting, after = (Steps(deepcopy(steps), train.features) for steps in (arm or [], self.after))
+    def run(self, fold: DatasetFold, variation: list[Transform] | None) -> ArmResult:
+        train = fold.train
+        if fold.shared is None:
+            forecaster = deepcopy(self.forecaster)
+            for pipeline in _pipelines(forecaster):
+                pipeline.model = model_for_backtest(pipeline.model)
+                pipeline.transforms = [*pipeline.transforms, *deepcopy([*(variation or ()), *self.after])]
+            return self._fit_and_forecast(forecaster, train)
+        features, inputs = fold.shared.for_one_arm(), ModelInputs()
+        selecting = Steps(deepcopy(variation or []), train.features)
+        after = Steps(deepcopy(self.after), train.features)
         forecaster = copy(self.forecaster)
-        forecaster.model = _model_copy(forecaster.model)
-        forecaster.transforms = [features, DropColumns(prepared.unusable), selecting, after, inputs]
-        forecast = forecaster.fit(train, save_ts=False).forecast(train)
-        seconds, fitted = perf_counter() - start + features.seconds_saved, [*features.transforms, *selecting.transforms]
-        result = ArmResult(_targets(forecast), seconds, selecting.seconds * bool(arm), inputs.features, inputs.rows)
-        result.selection = next(
-            (it.selection_ for it in (selecting.transforms or fitted)[::-1] if hasattr(it, "selection_")), None
-        )
-        result.plan = next((step.plan_ for step in fitted if hasattr(step, "plan_")), None)
-        if prepared.unusable:
+        forecaster.model = model_for_backtest(forecaster.model)
+        forecaster.transforms = [features, DropColumns(fold.unusable), selecting, after, inputs]
+        result = self._fit_and_forecast(forecaster, train)
+        result.seconds += features.seconds_saved
+        result.selection_seconds = selecting.seconds if variation else 0.0
+        result.features = inputs.features
+        result.training_rows = inputs.rows
+        result.selection = _last_with("selection_", selecting.transforms or features.transforms)
+        result.plan = _last_with("plan_", [*features.transforms, *selecting.transforms])
+        if fold.unusable:
             result.notes.append(
-                f"Every arm went without {listed(prepared.unusable)}, which read the target within the horizon and so "
+                f"Every method went without {listed(fold.unusable)}, which read the target within the horizon and so "
                 "have no value at its end. A lag must be at least as long as the horizon."
             )
-        if arm is None and prepared.is_last:
-            result.profile = profile(prepared.shared.recordings[0].result if prepared.shared.recordings else train)
+        if variation is None and fold.is_last:
+            result.profile = profile(fold.shared.recordings[0].result if fold.shared.recordings else train)
+        return result
+
+    def _fit_and_forecast(self, forecaster: Any, train: TSDataset) -> ArmResult:
+        start = perf_counter()
+        forecaster.fit(train, save_ts=False)
+        if self.quantiles:
+            forecast = forecaster.forecast(train, prediction_interval=True, quantiles=self.quantiles)
+        else:
+            forecast = forecaster.forecast(train)
+        result = ArmResult(_column(forecast, TARGET), seconds=perf_counter() - start)
+        names = {q: f"{TARGET}_{q:.4g}" for q in self.quantiles}
+        if set(names.values()) <= set(forecast.prediction_intervals_names):  # some give only a lower and an upper
+            result.quantiles = {q: _column(forecast, name) for q, name in names.items()}
+        result.notes = constant_segment_notes([pipeline.model for pipeline in _pipelines(forecaster)])
         return result
 
 
@@ -131,22 +156,15 @@ def _short_lags(transforms: Sequence[Any], train: TSDataset, future: TSDataset, 
     return sorted(suspects & reach_of_features(transforms, train, steps).keys()) if suspects else []
 
 
-def _with_steps(forecaster: Any, steps: list[Transform]) -> Any:
-    """Each pipeline inside an ensemble or a wrapper gets the steps."""
+def _pipelines(forecaster: Any) -> list[Any]:
+    """Those with a model, inside an ensemble or a wrapper."""
     members = [forecaster.pipeline] if hasattr(forecaster, "pipeline") else getattr(forecaster, "pipelines", ())
-    for member in members:
-        _with_steps(member, steps)
-    if not members:
-        forecaster.transforms = [*forecaster.transforms, *deepcopy(steps)]
-    return forecaster
+    return [pipeline for member in members for pipeline in _pipelines(member)] if members else [forecaster]
 
 
-def _targets(ts: TSDataset) -> pd.DataFrame:
-    return ts.to_pandas(features=[TARGET]).droplevel("feature", axis=1)
+def _last_with(attribute: str, steps: Sequence[Any]) -> Any:
+    return next((getattr(step, attribute) for step in reversed(steps) if hasattr(step, attribute)), None)
 
 
-def _model_copy(model: Any) -> Any:
-    is_catboost = type(model) in (CatBoostPerSegmentModel, CatBoostMultiSegmentModel)
-    if is_catboost and model.thread_count is None and is_limited():  # CatBoost ignores the usual thread limits
-        return model.set_params(thread_count=thread_count())
-    return deepcopy(model)
+def _column(ts: TSDataset, name: str) -> pd.DataFrame:
+    return ts.to_pandas(features=[name]).droplevel("feature", axis=1)

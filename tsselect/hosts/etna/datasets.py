@@ -1,23 +1,55 @@
-"""From a long frame to a TSDataset."""
+"""From a long frame to a TSDataset, and from a TSDataset to a backtest's data."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from etna.datasets import TSDataset
 
 from tsselect._utils.docs import documented
 from tsselect._utils.names import listed
 from tsselect._utils.warn import warn
-from tsselect.backtest.data import read_data
+from tsselect.backtest.data import Data, Expected, read_data
 from tsselect.files.samples import flights
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid, label_text
 from tsselect.panel.timeline import Frequency, place_times
-from tsselect.panel.wide import TARGET
+from tsselect.panel.wide import TARGET, dataset_features, dataset_grid
 
 _MISSING_LABEL = "(missing)"
 _MOST_STEPS_AHEAD = 1_000
+
+
+@dataclass(eq=False)
+class DatasetData(Data):
+    """`whole` has only the target, since an ETNA pipeline takes the dataset itself."""
+
+    dataset: Any = None
+
+    @cached_property
+    def grid(self) -> Grid:
+        return dataset_grid(self.dataset, dataset_features(self.dataset))
+
+    @property
+    def end(self) -> int:
+        """As in ETNA's backtest, the last fold ends at the last timestamp."""
+        return len(self.dataset.timestamps) - 1
+
+    def sample(self, most_cells: int, least_segments: int = 1) -> Grid:
+        segments = list(self.targets.sample(most_cells, least_segments).segments)
+        return dataset_grid(self.dataset, dataset_features(self.dataset), segments)
+
+
+def read_dataset(ts: Any, known_future: Iterable[str] | None) -> DatasetData:
+    if not isinstance(ts, TSDataset):
+        raise TypeError(f"data must be a TSDataset, or a long pandas or polars DataFrame; got {type(ts).__name__}.")
+    if known_future is not None:
+        raise ValueError("A TSDataset says itself what is known in advance; leave out known_future.")
+    keys = Keys("timestamp", "segment", TARGET)
+    return DatasetData(keys, sorted(ts.regressors, key=str), dataset_grid(ts, []), dataset=ts)
 
 
 @documented
@@ -41,7 +73,8 @@ def to_tsdataset(
     freq : str, optional
         A pandas frequency. By default it is told from the timestamps.
     known_future : list of str, default ()
-        The regressors. Columns that never change within a segment are regressors too.
+        The regressors. Columns that never change within a segment are regressors too. ETNA lets only those that
+        start with the target, and end after it, into the dataset's own `known_future`.
     {key_columns}
 
     Returns
@@ -56,10 +89,14 @@ def to_tsdataset(
     ['promotion']
     """
     frequency = None if freq is None else Frequency.named(freq)
-    found = read_data(data, 0, Keys(time_col, segment_col, target_col), known_future, frequency)
+    found = read_data(data, 0, Expected(Keys(time_col, segment_col, target_col), frequency), known_future)
     if isinstance(step := found.grid.timeline.frequency.alias, int) and step > 1:
         warn(f"ETNA counts time in ones, so each time is divided by {step} and rounded down.")
-    return grid_dataset(found.grid, found.grid.end, found.known or [], found.static(found.grid.end))
+    grid = found.grid
+    static = found.static(grid.end)
+    ts = grid_dataset(grid, grid.end, found.known or [], static)
+    ts._known_future = [name for name in ts.regressors if name in static or _spans_the_target(grid, name)]
+    return ts
 
 
 def grid_dataset(grid: Grid, end: int, known: Sequence[str], static: Sequence[str]) -> TSDataset:
@@ -91,9 +128,15 @@ def grid_dataset(grid: Grid, end: int, known: Sequence[str], static: Sequence[st
     )
     ts = TSDataset(wide(None, end + 1), None if frequency.days is None else str(frequency.alias), exog)
     # ETNA's constructor refuses a regressor that starts late, or that ends with the target.
-    for names in (ts.known_future, ts.regressors):
-        names[:] = sorted({*known, *static} & set(grid.inputs))
+    ts.regressors[:] = sorted({*known, *static} & set(grid.inputs))
     return ts
+
+
+def _spans_the_target(grid: Grid, name: str) -> bool:
+    """ETNA's `make_future` refuses any other column in `known_future`."""
+    has_target = grid.observed[0] >= 0
+    first, last = grid.extent(~np.isnan(grid.inputs[name]))
+    return bool(((first <= grid.observed[0]) & (last > grid.observed[1]))[has_target].all())
 
 
 def load_flights() -> TSDataset:

@@ -7,10 +7,17 @@ import numpy as np
 import pandas as pd
 from etna.datasets import TSDataset
 
+from tsselect.backtest.outcome import Outcome
+
 
 @dataclass
 class HostMetric:
     metric: Any
+    needs_quantiles = False
+
+    def __post_init__(self) -> None:
+        if getattr(self.metric, "mode", None) != "per-segment":
+            raise ValueError(f"One of ETNA's metrics must be in per-segment mode; got {self.metric!r}.")
 
     @property
     def name(self) -> str:
@@ -20,15 +27,16 @@ class HostMetric:
     def greater_is_better(self) -> bool | None:
         return self.metric.greater_is_better
 
-    def score(self, actual: pd.DataFrame, forecast: pd.DataFrame, naive_error: np.ndarray) -> np.ndarray:
-        if actual.notna().all(axis=None):
-            return self._of(actual.to_numpy(), forecast.to_numpy())
-        # Not all of ETNA's metrics can skip missing targets, so each segment is scored on the ones that it has.
-        pairs = [
-            np.stack(pair)[:, ~np.isnan(pair[0]), None]
-            for pair in zip(actual.to_numpy().T, forecast.to_numpy().T, strict=True)
-        ]
-        return np.array([self._of(*pair)[0] if pair.size else np.nan for pair in pairs])
+    def score(self, outcome: Outcome) -> np.ndarray:
+        """Not all of ETNA's metrics can skip a missing target, so segments with as many targets are scored together."""
+        is_present = ~np.isnan(outcome.actual.T)
+        counts = is_present.sum(axis=1)
+        scores = np.full(len(counts), np.nan)
+        for count in np.unique(counts[counts > 0]):
+            cells = is_present & (counts == count)[:, None]
+            actual, forecast = (values.T[cells].reshape(-1, count).T for values in (outcome.actual, outcome.forecast))
+            scores[counts == count] = self._of(actual, forecast)
+        return scores
 
     def _of(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         names = [f"{number:09}" for number in range(actual.shape[1])]

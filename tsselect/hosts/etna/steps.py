@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 
 import numpy as np
@@ -10,9 +10,13 @@ import pandas as pd
 from etna.datasets import TSDataset
 from etna.transforms import Transform
 
-from tsselect.panel.wide import TARGET, dataset_frame, incomplete_rows
+from tsselect._utils.names import as_names, require_names
+from tsselect.panel.frames import Keys
+from tsselect.panel.wide import TARGET, dataset_features, dataset_frame, dataset_grid, incomplete_rows
+from tsselect.search.search import FeatureSearch
 from tsselect.transforms.base import DatasetTransform
 from tsselect.transforms.dropping import DroppingTransform
+from tsselect.transforms.search import FeatureSearchTransform
 
 
 class Steps(DatasetTransform):
@@ -114,6 +118,22 @@ class DropColumns(DroppingTransform):
 
     def transform(self, ts: TSDataset) -> TSDataset:
         return self._drop(ts) if self.names else ts
+
+
+@dataclass(eq=False, repr=False)
+class GivenSearch(FeatureSearchTransform):
+    """A search with all of its own settings, such as its known inputs, for which the transform takes the dataset's."""
+
+    search: FeatureSearch = field(kw_only=True)
+
+    def fit(self, ts: TSDataset) -> "GivenSearch":
+        self.search.check_params()
+        require_names(as_names(self.search.known_future), dataset_features(ts), "known_future")
+        grid = dataset_grid(ts, dataset_features(ts))
+        self.plan, selection = self.search.find_plan(grid, Keys("timestamp", "segment", TARGET))
+        super().fit(ts)
+        self.selection_ = selection
+        return self
 
 
 class ScrambledTarget(DatasetTransform):

@@ -1,5 +1,6 @@
 """An MLForecast that computes only the lags, windows and date features that its selectors kept."""
 
+import inspect
 from copy import deepcopy
 from typing import Any
 
@@ -26,21 +27,21 @@ def prune(fitted: MLForecast) -> MLForecast:
         models[name] = Pipeline([(model.steps[0][0], FixedSelector(kept)), *clone(model).steps[count:]])
         needed.update(kept)
 
+    # Its constructor keeps every argument as an attribute of `ts`.
+    settings = {name: getattr(series, name) for name in inspect.signature(MLForecast).parameters if name != "models"}
+    no_features: dict[str, Any] = {"lags": None, "lag_transforms": None, "date_features": None}
+
     def is_needed(**one_feature: Any) -> bool:
-        alone = MLForecast([], series.freq, lag_transforms_namer=series.lag_transforms_namer, **deepcopy(one_feature))
+        alone = MLForecast([], **deepcopy(settings | no_features | one_feature))
         return bool(needed.intersection(alone.ts.features))
 
     transforms = {
-        lag: deepcopy([each for each in of_lag if is_needed(lag_transforms={lag: [each]})])
+        lag: [each for each in of_lag if is_needed(lag_transforms={lag: [each]})]
         for lag, of_lag in series.lag_transforms.items()
     }
-    return MLForecast(
-        models,
-        series.freq,
-        lags=[lag for lag in series.lags if is_needed(lags=[lag])],
-        lag_transforms={lag: of_lag for lag, of_lag in transforms.items() if of_lag},
-        date_features=[feature for feature in series.date_features if is_needed(date_features=[feature])],
-        num_threads=series.num_threads,
-        target_transforms=deepcopy(series.target_transforms),
-        lag_transforms_namer=series.lag_transforms_namer,
-    )
+    kept_features: dict[str, Any] = {
+        "lags": [lag for lag in series.lags if is_needed(lags=[lag])],
+        "lag_transforms": {lag: of_lag for lag, of_lag in transforms.items() if of_lag},
+        "date_features": [feature for feature in series.date_features if is_needed(date_features=[feature])],
+    }
+    return MLForecast(models, **deepcopy(settings | kept_features))
