@@ -1,24 +1,26 @@
 """Means of several simple forecasts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tsselect.features.anniversaries import yearly_forecasts
-from tsselect.features.base import Feature, Unit, values_of
+from tsselect.features.base import Feature, Steps, Unit, values_of
+from tsselect.features.changes import Shift
 from tsselect.features.inputs import regressions
 from tsselect.features.profile import Profile
-from tsselect.features.reference import levels
+from tsselect.features.reference import by_own_changes, levels
 from tsselect.features.rows import Rows
 from tsselect.features.sample import Sample
 from tsselect.features.seasons import FEW_SEASONS, SeasonalWindow
 from tsselect.features.smoothing import plain_forecasts
+from tsselect.features.trends import fitted_smoothing
 from tsselect.kernels.weights import sparse_weights
 from tsselect.panel.timeline import Frequency
 
-_MOST_PARTS = 8
-_LEAST_WEIGHT = 1e-3
+_MOST_PARTS = 5  # at each end of the horizon
+_USUAL_SHIFTS, _UNUSUAL_SHIFT = 0.9, 3  # a share of the rows, and how many times the largest shift among them
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,12 @@ class Blend(Feature):
 
 @dataclass(frozen=True)
 class Combination(Feature):
-    """`base`, moved towards each of `parts` by its weight. A part without a value does not move it."""
+    """`base`, moved towards each of `parts` by its weight. A part without a value does not move it.
+
+    With `far_weights`, `weights` are those of the first step, and give way to them by the step `horizon`.
+    Weights that were fitted to settled series say nothing of one that has left its level, so beyond a shift of
+    `largest_shift` they fade, and `base` is left.
+    """
 
     unit = Unit.LEVEL
     reads_ahead = True
@@ -67,10 +74,16 @@ class Combination(Feature):
     base: Feature
     parts: tuple[Feature, ...] = ()
     weights: tuple[float, ...] = ()
+    far_weights: tuple[float, ...] = ()
+    horizon: Steps = 1
+    period: Steps = 1  # the longest season
+    shift: Shift | None = None
+    largest_shift: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(self.parts) != len(self.weights) or not np.isfinite(self.weights).all():
+        counts = {len(self.weights), len(self.last_weights)}
+        if counts != {len(self.parts)} or not np.isfinite([*self.weights, *self.far_weights, self.largest_shift]).all():
             raise ValueError("A combination needs one finite weight for each of its parts.")
 
     @property
@@ -81,32 +94,69 @@ class Combination(Feature):
     def columns(self) -> tuple[str, ...]:
         return Blend("", (self.base, *self.parts)).columns
 
+    @property
+    def last_weights(self) -> tuple[float, ...]:
+        return self.far_weights or self.weights
+
     def sentence(self, frequency: Frequency) -> str:
-        shares = [f"{weight:.0%} {part.name}" for weight, part in zip(self.weights, self.parts, strict=True)]
-        return f"A weighted mean of simple forecasts: {', '.join([*shares, f'the rest {self.base.name}'])}."
+        if sum(self.weights) > 1:  # as the weights of 0.2.0 could
+            moves = [f"{weight:.0%} of the way to {part.name}" for weight, part in self._weighted(self.weights)]
+            return f"The simple forecast {self.base.name}, plus {', '.join(moves)}."
+        sentence = f"A weighted mean of simple forecasts: {self._shares(self.weights)}."
+        if self.far_weights:
+            sentence += f" By step {self.horizon} it has become {self._shares(self.far_weights)}."
+        if self.largest_shift:
+            sentence += f" Where a series has left its level, it is {self.base.name} alone."
+        return sentence
+
+    def _shares(self, weights: tuple[float, ...]) -> str:
+        shares = [f"{weight:.0%} {part.name}" for weight, part in self._weighted(weights)]
+        return ", ".join([*shares, f"the rest {self.base.name}"]) if shares else f"only {self.base.name}"
+
+    def _weighted(self, weights: tuple[float, ...]) -> list[tuple[float, Feature]]:
+        return sorted((pair for pair in zip(weights, self.parts, strict=True) if pair[0]), key=lambda pair: -pair[0])
 
     def history(self, horizon: int) -> int:
-        return max(part.history(horizon) for part in (self.base, *self.parts))
+        return max(part.history(horizon) for part in (self.base, *self.parts, self.shift or self.base))
 
     def values(self, rows: Rows) -> np.ndarray:
-        base = levels(rows, self.base)
-        total = base.copy()
-        for weight, part in zip(self.weights, self.parts, strict=True):
+        base, farness = levels(rows, self.base), self._farness(rows.step)
+        pull = np.zeros(len(base))
+        for near, far, part in zip(self.weights, self.last_weights, self.parts, strict=True):
             values = values_of(part, rows)
-            np.add(total, weight * (values - base), out=total, where=np.isfinite(values))
-        return total
+            np.add(pull, (near + farness * (far - near)) * (values - base), out=pull, where=np.isfinite(values))
+        if self.shift is not None and self.largest_shift:
+            pull *= np.clip(2 - values_of(self.shift, rows) / self.largest_shift, 0, 1)
+        return base + pull
+
+    def _farness(self, step: np.ndarray) -> np.ndarray:
+        """From 0 at the first step to 1 at the horizon. Forecasts change most over the first few steps."""
+        return np.sqrt(np.minimum(1, (step - 1) / max(1, self.horizon - 1)))
 
     def fit(self, sample: Sample) -> "Combination":
         """With the few candidate forecasts, and their weights, that come nearest to the sample's targets."""
         parts = [feature for feature in sample.candidates if self._may_use(feature, sample)]
         if not parts:
-            return Combination(self.base)
-        level, size = sample.level(self.base), sample.size
-        departures = (np.array([sample.values(part) for part in parts]) - level) / size
-        x = np.nan_to_num(departures, posinf=0, neginf=0)
-        weights = sparse_weights(x, (sample.actual - level) / size, _MOST_PARTS)
-        kept = [at for at, weight in weights.items() if weight > _LEAST_WEIGHT]
-        return Combination(self.base, tuple(parts[at] for at in kept), tuple(round(weights[at], 4) for at in kept))
+            return replace(self, parts=(), weights=(), far_weights=(), largest_shift=0.0)
+        scale = sample.scale(by_own_changes(self.base, self.period).fit(sample))
+        x = np.nan_to_num(scale.to_model(np.array([sample.values(part) for part in parts])), posinf=0, neginf=0)
+        y = np.nan_to_num(scale.to_model(sample.actual))
+        farness = self._farness(sample.index.step)
+        near = _weights(x, y, (1 - farness) ** 2)
+        far = _weights(x, y, farness) if self.horizon > 1 else {}
+        kept = list(near | far)
+        return replace(
+            self,
+            parts=tuple(parts[at] for at in kept),
+            weights=tuple(near.get(at, 0.0) for at in kept),
+            far_weights=tuple(far.get(at, 0.0) for at in kept) if self.horizon > 1 else (),
+            largest_shift=self._largest_shift(sample),
+        )
+
+    def _largest_shift(self, sample: Sample) -> float:
+        if self.shift is None:
+            return 0.0
+        return _UNUSUAL_SHIFT * float(np.quantile(sample.values(self.shift), _USUAL_SHIFTS))
 
     def _may_use(self, feature: Feature, sample: Sample) -> bool:
         if feature.unit is not Unit.LEVEL or feature == self.base:
@@ -114,6 +164,20 @@ class Combination(Feature):
         # A part that most rows lack, such as last year's value in the second year, would count twice: once in the
         # level, and once in what a model learned from the rows without it.
         return bool(np.isfinite(sample.values(feature)).mean() >= 0.5)
+
+
+def _weights(x: np.ndarray, y: np.ndarray, emphasis: np.ndarray) -> dict[int, float]:
+    """In whole percents, rounded down so that they add up to no more than all."""
+    weights = sparse_weights(x * emphasis, y * emphasis, _MOST_PARTS)
+    return {at: int(100 * weight) / 100 for at, weight in weights.items() if weight >= 0.01}
+
+
+def combination(profile: Profile) -> Combination:
+    """Not yet fitted."""
+    period, smoothing = max(profile.seasons.short, default=1), fitted_smoothing(profile)
+    if smoothing is None:
+        return Combination(recent_blend(profile), horizon=profile.horizon, period=period)
+    return Combination(smoothing, horizon=profile.horizon, period=period, shift=Shift(max(period, profile.cycle)))
 
 
 def propose(profile: Profile) -> Iterator[Feature]:

@@ -1,10 +1,11 @@
 """Every family of features. Importing this file also makes their kinds known to a plan that is being loaded."""
 
 from tsselect.features import anniversaries, blends, calendar, inputs, lags, peers, seasons, smoothing, static, windows
+from tsselect.features import trends
 from tsselect.features.base import Feature
 from tsselect.features.profile import Profile
 
-FAMILIES = (lags, windows, smoothing, seasons, anniversaries, calendar, inputs, static, peers, blends)
+FAMILIES = (lags, windows, smoothing, trends, seasons, anniversaries, calendar, inputs, static, peers, blends)
 
 
 def propose_features(profile: Profile) -> list[Feature]:

@@ -5,7 +5,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from tsselect.features.base import Feature, Unit, feature_from, values_of
+from tsselect._utils.checks import check_count
+from tsselect.features.base import MOST_STEPS, Feature, Unit, feature_from, values_of
+from tsselect.features.changes import RelativeChange
 from tsselect.features.rows import Rows
 from tsselect.kernels.departures import departures
 from tsselect.kernels.rolling import carried_forward, steps_since
@@ -13,6 +15,8 @@ from tsselect.panel.timeline import Frequency
 
 Kind = Literal["difference", "ratio", "log"]
 _CUSHION = 0.5  # of the series' size; below that, a ratio or its logarithm acts like a difference
+_PRIOR_CHANGES = 2  # of the usual size, that a series' own are mixed with
+_MOST_UNUSUAL = 50  # times more or less than the usual change, that a series' own counts for
 
 
 @dataclass(frozen=True)
@@ -20,16 +24,24 @@ class Reference:
     """`deviation` is the usual distance from the level, so that models see values near 1 whatever the units.
 
     With `is_damped`, larger distances count by their logarithm. A squared loss then aims near the median.
+
+    With a `usual_change`, which is the share of its size by which a series usually moves, each series is
+    measured by its own changes: a smooth one is then not drowned by noisy ones, nor given their noise.
     """
 
     level: Feature
     kind: Kind
     deviation: float = 1.0
     is_damped: bool = False
+    usual_change: float | None = None
+    period: int = 1  # of the season, whose pattern does not count as change
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind) or self.level.unit is not Unit.LEVEL or not 0 < self.deviation < np.inf:
             raise ValueError(f"{self!r} is not a reference level.")
+        if self.usual_change is not None and not 0 < self.usual_change < np.inf:
+            raise ValueError(f"{self!r} needs a usual change above 0.")
+        check_count(self.period, "period", least=1, most=MOST_STEPS)
 
     @property
     def name(self) -> str:
@@ -37,19 +49,34 @@ class Reference:
         return f"{words[self.kind]} {self.level.name}"
 
     def sentence(self, frequency: Frequency) -> str:
-        return f"The target is modelled as its {self.name}. {self.level.sentence(frequency)}"
+        unit = "" if self.usual_change is None else ", in units of the segment's usual change"
+        return f"The target is modelled as its {self.name}{unit}. {self.level.sentence(frequency)}"
 
     def sizes(self, rows: Rows) -> np.ndarray:
         """What departures from the level are measured in, in the target's units; 0 where there is nothing to learn."""
-        return np.nan_to_num(sizes(rows))
+        size = np.nan_to_num(sizes(rows))
+        if self.usual_change is None:
+            return size
+        unusual = values_of(RelativeChange(self.period), rows) / self.usual_change
+        count = np.minimum(rows.origin - rows.first, rows.size_window)
+        unusual = np.clip(unusual, 1 / _MOST_UNUSUAL, _MOST_UNUSUAL) ** (count / (count + _PRIOR_CHANGES))
+        # Errors are larger at a season's peak than in its trough.
+        height = (abs(levels(rows, self.level)) + _CUSHION * size) / (abs(rows.past(rows.mean(rows.size_window))) + _CUSHION * size)
+        return size * np.nan_to_num(unusual * np.sqrt(height), nan=1.0)
 
     def at(self, level: np.ndarray, size: np.ndarray) -> "Scale":
         return Scale(self, level, size)
 
-    def fitted(self, level: np.ndarray, size: np.ndarray, actual: np.ndarray) -> "Reference":
-        """With the deviation that these rows show."""
-        distances = Reference(self.level, self.kind).at(level, size).to_model(actual)
-        return replace(self, deviation=float(abs(distances).mean()) or 1.0)
+    def fit(self, sample: Any) -> "Reference":
+        """With the usual change, if it has one, and the deviation that a `Sample` shows. The level stays as it is."""
+        plain = replace(self, deviation=1.0, is_damped=False)
+        if self.usual_change is not None:
+            changes = sample.values(RelativeChange(self.period))
+            changes = changes[changes > 0]
+            plain = replace(plain, usual_change=float(np.median(changes)) if len(changes) else 1.0)
+        distances = abs(sample.scale(plain).to_model(sample.actual))
+        deviation = float(np.nan_to_num(distances).mean()) or 1.0
+        return replace(plain, deviation=deviation, is_damped=self.is_damped)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"level": self.level.to_dict()}
@@ -104,6 +131,11 @@ class Scale:
             departures(
                 values, self.level, self.unit, self.reference.deviation, self.is_log, self.reference.is_damped, out
             )
+
+
+def by_own_changes(level: Feature, period: int, is_damped: bool = False) -> Reference:
+    """Not yet fitted."""
+    return Reference(level, "difference", is_damped=is_damped, usual_change=1.0, period=period)
 
 
 def sizes(rows: Rows) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tsselect.features.base import Feature, Steps, Unit, prefixed, subject
+from tsselect.features.changes import RelativeChange
 from tsselect.features.lags import OfColumn
 from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows
@@ -131,3 +132,4 @@ def propose(profile: Profile) -> Iterator[Feature]:
         yield SinceNonZero(8 * cycle)
     if profile.n_segments > 1:
         yield Size()
+        yield RelativeChange(max(profile.seasons.short, default=1))

@@ -1,4 +1,4 @@
-"""Non-negative weights for a sum of forecasts. It draws the straight lines that trees can only approach in steps."""
+"""Weights for a mean of forecasts, which draws the straight lines that trees can only approach in steps."""
 
 import numpy as np
 from scipy.optimize import nnls
@@ -6,6 +6,7 @@ from scipy.optimize import nnls
 _PENALTY = 30  # rows
 _ROUNDS = 4
 _SMALL_RESIDUAL = 0.3  # of the mean one; smaller ones count by their square
+_STIFFNESS = 1e3  # of the condition that the weights add up to 1, against the errors
 _TINY = 1e-300
 
 
@@ -32,6 +33,17 @@ def least_error_weights(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         np.fill_diagonal(gram, 1 + _PENALTY / len(y))
         factor = np.linalg.cholesky(gram)
         wanted = np.linalg.solve(factor, weighted @ y / lengths / unit)
-        weights = nnls(factor.T, wanted, maxiter=50 * len(x))[0] * unit / lengths
+        weights = _shares(factor.T * (lengths / unit), wanted)
         residuals = y - weights @ x
     return weights
+
+
+def _shares(system: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The least-squares solution that is nowhere negative and adds up to at most 1."""
+    most_rounds = 50 * len(system)
+    weights = nnls(system, wanted, maxiter=most_rounds)[0]
+    if weights.sum() <= 1:
+        return weights
+    with_total = np.vstack([system, np.full(len(system), _STIFFNESS)])
+    weights = nnls(with_total, np.append(wanted, _STIFFNESS), maxiter=most_rounds)[0]
+    return weights / weights.sum()

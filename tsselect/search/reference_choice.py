@@ -8,12 +8,11 @@ import numpy as np
 
 from tsselect._utils.threads import model_map, thread_count
 from tsselect.features.base import Feature, Unit
-from tsselect.features.blends import Combination, recent_blend
+from tsselect.features.blends import Combination, combination, recent_blend
 from tsselect.features.inputs import proportional_inputs
 from tsselect.features.profile import Profile
-from tsselect.features.reference import Kind, Reference
+from tsselect.features.reference import Kind, Reference, by_own_changes
 from tsselect.features.sample import Column, ModelTable, Sample
-from tsselect.features.windows import Window
 from tsselect.models.booster import boost
 from tsselect.models.design import Design
 from tsselect.models.validation import Split, is_clearly_better, time_splits, user_splits
@@ -35,17 +34,11 @@ def reference_options(profile: Profile, metric: str, own: Sequence[Feature]) -> 
     """Not yet fitted. A forecast made on a log scale is a median, so RMSE gets only linear ones."""
     relative: Kind = "log" if metric == "MAE" else "ratio"
     recent = recent_blend(profile)
-    options: list[tuple[Feature, Kind]] = [
-        (Combination(recent), relative),
-        (Combination(recent), "difference"),
-        (recent, relative),
-        (recent, "difference"),
-        (Window(profile.cycle), relative),
-        (Window(profile.size_window), "difference"),
-    ]
-    options += [(feature, relative) for feature in proportional_inputs(profile)[:1]]
-    options += [(feature, relative) for feature in own if feature.unit is Unit.LEVEL]
-    return [Reference(level, kind, is_damped=metric == "MAE") for level, kind in options]
+    combined, is_damped = combination(profile), metric == "MAE"
+    levels = [combined, combined.base, recent, *proportional_inputs(profile)[:1]]
+    levels += [feature for feature in own if feature.unit is Unit.LEVEL]
+    options = [by_own_changes(combined, combined.period, is_damped)]
+    return options + [Reference(level, relative, is_damped=is_damped) for level in dict.fromkeys(levels)]
 
 
 def fitted_references(options: Sequence[Reference], sample: Sample) -> list[Reference]:
@@ -54,7 +47,7 @@ def fitted_references(options: Sequence[Reference], sample: Sample) -> list[Refe
 
 
 def with_deviations(references: Sequence[Reference], sample: Sample) -> list[Reference]:
-    return [it.fitted(sample.level(it.level), sample.size, sample.actual) for it in references]
+    return [it.fit(sample) for it in references]
 
 
 def choose_references(

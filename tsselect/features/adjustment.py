@@ -1,0 +1,67 @@
+"""The target without its season, so that a level and a trend can be measured on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsselect.features.rows import HALF_LIVES, Rows, departure, on_shared_cells, with_departure
+from tsselect.kernels.rolling import gather
+
+_INDEX_HALF_LIFE = 4  # seasons
+_LEAST_SEASONS = 4  # over which the pattern's reliability is judged
+_UNTESTED_RELIABILITY = 0.7  # of a pattern that has been seen only once
+_LOWEST_INDEX = -0.9  # a ratio to less would turn noise into a level
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    series: np.ndarray
+    index: np.ndarray | None = None  # for each row, the season's departure from the level
+    cushion: np.ndarray | None = None
+
+    def with_season(self, values: np.ndarray) -> np.ndarray:
+        return values if self.index is None else with_departure(values, self.index, self.cushion)
+
+
+def adjusted(rows: Rows, period: int, window: int, multiplicative: bool) -> Adjusted:
+    if period == 1:
+        return Adjusted(rows.column())
+    return rows.cached(("adjusted", period, window, multiplicative), lambda: _adjust(rows, period, window, multiplicative))
+
+
+def adjustment_history(period: int, window: int) -> int:
+    if period == 1:
+        return 0
+    return (HALF_LIVES * _INDEX_HALF_LIFE + 3) * period + max(window, _LEAST_SEASONS * period)
+
+
+def _adjust(rows: Rows, period: int, window: int, multiplicative: bool) -> Adjusted:
+    """A classical decomposition. A value's departure from the mean around it is known half a season later."""
+    target, delay = rows.column(), period // 2
+    cushion = rows.cushion() if multiplicative else None
+    departures = departure(rows.shifted(target, delay), _centred_mean(rows, period), cushion)
+    pattern = rows.smoothed(departures, _INDEX_HALF_LIFE, period)
+    reliability = _reliability(rows, departures, rows.shifted(pattern, period), max(window, _LEAST_SEASONS * period))
+
+    own = np.nan_to_num(rows.shifted(pattern, period - delay)) * reliability
+    ahead = gather(pattern, rows.season_cell(period, delay) + delay, rows.first, 0)
+    ahead = np.nan_to_num(ahead) * rows.past(reliability)
+    if cushion is None:
+        return Adjusted(target - own, ahead)
+    return Adjusted((target + cushion) / (1 + np.maximum(own, _LOWEST_INDEX)) - cushion, ahead, rows.past(cushion))
+
+
+def _centred_mean(rows: Rows, period: int) -> np.ndarray:
+    """Of a whole season, about the cell that lies half a season back."""
+    mean = rows.mean(period)
+    if period % 2 == 0:
+        mean = rows.rolling(mean, 2)
+    is_whole = ~np.isnan(rows.shifted(rows.mean(period), 2 * (period // 2)))
+    return np.where(is_whole, mean, np.nan)
+
+
+def _reliability(rows: Rows, departures: np.ndarray, foretold: np.ndarray, window: int) -> np.ndarray:
+    """The share of the pattern that came true. It is near 0 in a series that has no season."""
+    departures, foretold = on_shared_cells(departures, foretold)
+    share = rows.rolling(departures * foretold, window) / rows.rolling(foretold**2, window)
+    return np.where(np.isnan(share), _UNTESTED_RELIABILITY, share.clip(0, 1))

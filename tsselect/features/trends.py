@@ -1,0 +1,169 @@
+"""Forecasts that carry a level and its slope forward, which trees cannot do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from tsselect.features.adjustment import Adjusted, adjusted, adjustment_history
+from tsselect.features.base import Feature, Steps, StepsBack, Unit, halving
+from tsselect.features.profile import Profile
+from tsselect.features.rows import HALF_LIVES, Rows
+from tsselect.panel.timeline import Frequency
+
+Slope = Literal["flat", "steady", "recent", "latest"]
+_DAMPING = {"flat": 0.0, "steady": 1.0, "recent": 0.95, "latest": 0.85}  # what is left of the slope after a step
+_SLOPE_HALF_LIVES = {"recent": 4, "latest": 1}
+# The level's half-life and the slope of each forecast that competes in a fitted smoothing.
+_CONTENDERS: tuple[tuple[int, Slope], ...] = (
+    (0, "flat"),
+    (2, "flat"),
+    (8, "flat"),
+    (32, "flat"),
+    (0, "steady"),
+    (2, "steady"),
+    (8, "steady"),
+    (1, "recent"),
+    (0, "latest"),
+)
+_SHARPNESS = 8  # a forecast with a tenth more error gets half the weight
+_INTERMITTENT = 0.4  # the share of zeros from which a series has no level to follow
+
+
+@dataclass(frozen=True)
+class OfAdjusted(Feature):
+    """Made without the season, which is then put back. A `period` of 1 stands for none."""
+
+    unit = Unit.LEVEL
+    reads_size = True
+
+    period: Steps
+    window: Steps  # the long run
+    multiplicative: bool
+
+    def adjusted(self, rows: Rows) -> Adjusted:
+        return adjusted(rows, self.period, self.window // 2, self.multiplicative)
+
+    def named(self, name: str) -> str:
+        return name if self.period == 1 else f"season_{self.period}_{name}"
+
+    def season_words(self, frequency: Frequency) -> str:
+        return "" if self.period == 1 else f", with the usual pattern of the {frequency.season(self.period)}"
+
+
+@dataclass(frozen=True)
+class Trend(OfAdjusted):
+    slope: Slope
+    halflife: StepsBack = 0  # of the level; 0 for the latest value
+
+    @property
+    def name(self) -> str:
+        name = self.named(f"{self.slope}_trend")
+        return f"{name}_from_{self.halflife}" if self.halflife else name
+
+    def sentence(self, frequency: Frequency) -> str:
+        level = f"The target's mean, {halving(frequency, self.halflife)}," if self.halflife else "The latest value,"
+        slope = "without a slope"
+        if self.slope == "steady":
+            slope = f"at the mean slope of the last {frequency.span(self.window)}"
+        if self.slope in _SLOPE_HALF_LIVES:
+            span = frequency.span(2 * _SLOPE_HALF_LIVES[self.slope])
+            slope = f"at the slope of about the last {span}, which fades by {1 - _DAMPING[self.slope]:.0%} a step"
+        return f"{level} carried forward {slope}{self.season_words(frequency)}."
+
+    def history(self, horizon: int) -> int:
+        slope = max(self.window, HALF_LIVES * max(_SLOPE_HALF_LIVES.values())) + HALF_LIVES + 1
+        return adjustment_history(self.period, self.window // 2) + max(slope, HALF_LIVES * self.halflife)
+
+    def values(self, rows: Rows) -> np.ndarray:
+        return self.adjusted(rows).with_season(self.ahead(rows, *self.line(rows)))
+
+    def line(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """The series of the level and of the slope, without the season."""
+        series = self.adjusted(rows).series
+        slopes = rows.cached(("slopes", replace(self, halflife=0)), lambda: self._slopes(rows, series))
+        if not self.halflife:
+            return series, slopes
+        ages = np.arange(HALF_LIVES * self.halflife)
+        lag = np.average(ages, weights=0.5 ** (ages / self.halflife))  # by which a mean trails a line
+        return rows.smoothed(series, self.halflife) + lag * slopes, slopes
+
+    def ahead(self, rows: Rows, levels: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        reach = self.reach(int(rows.step.max(initial=1)))
+        return rows.past(levels) + rows.past(slopes) * reach[rows.step - 1]
+
+    def reach(self, steps: int) -> np.ndarray:
+        """For each step up to `steps`, how many times the slope has been added by then."""
+        return np.cumsum(_DAMPING[self.slope] ** np.arange(1, steps + 1))
+
+    def _slopes(self, rows: Rows, series: np.ndarray) -> np.ndarray:
+        if self.slope == "flat":
+            return np.zeros(len(series))
+        if self.slope != "latest":
+            series = rows.smoothed(series, 1)  # or the last value's noise would set the slope
+        changes = series - rows.shifted(series, 1)
+        if self.slope == "steady":
+            return np.nan_to_num(rows.rolling(changes, self.window))
+        return np.nan_to_num(rows.smoothed(changes, _SLOPE_HALF_LIVES[self.slope]))
+
+
+@dataclass(frozen=True)
+class FittedSmoothing(OfAdjusted):
+    """Each segment weighs the contenders by their own errors: one step ahead at first, and `lead` steps from there."""
+
+    lead: Steps
+
+    @property
+    def name(self) -> str:
+        return self.named("fitted_smoothing")
+
+    @property
+    def contenders(self) -> list[Trend]:
+        return [Trend(self.period, self.window, self.multiplicative, slope, level) for level, slope in _CONTENDERS]
+
+    def sentence(self, frequency: Frequency) -> str:
+        return (
+            f"A mean of quick and slow smoothings, with and without a trend, weighted by how well each has forecast "
+            f"this segment over the last {frequency.span(self.window)}{self.season_words(frequency)}."
+        )
+
+    def history(self, horizon: int) -> int:
+        return max(trend.history(horizon) for trend in self.contenders) + self.lead + self.window
+
+    def values(self, rows: Rows) -> np.ndarray:
+        forecasts, log_errors = np.empty((2, len(_CONTENDERS), len(rows.step)))
+        farness = np.minimum(1, np.log(rows.step) / np.log(max(2, self.lead)))
+        for at, trend in enumerate(self.contenders):
+            line = trend.line(rows)
+            near, far = (self._log_error(rows, trend, line, lead) for lead in (1, self.lead))
+            forecasts[at] = trend.ahead(rows, *line)
+            log_errors[at] = np.where(np.isnan(far), near, near + farness * (far - near))
+        weights = np.exp(-_SHARPNESS * np.nan_to_num(log_errors - np.fmin.reduce(log_errors)))
+        weights[np.isnan(forecasts)] = 0
+        return self.adjusted(rows).with_season(np.nansum(weights * forecasts, axis=0) / weights.sum(axis=0))
+
+    def _log_error(self, rows: Rows, trend: Trend, line: tuple[np.ndarray, np.ndarray], lead: int) -> np.ndarray:
+        levels, slopes = line
+        foretold = rows.shifted(levels + trend.reach(lead)[-1] * slopes, lead)
+        errors = rows.past(rows.rolling(abs(self.adjusted(rows).series - foretold), self.window))
+        return np.log(np.maximum(errors, np.finfo(float).tiny))
+
+
+def propose(profile: Profile) -> Iterator[Feature]:
+    fitted = fitted_smoothing(profile)
+    if fitted is None:
+        return
+    yield fitted
+    for slope in ("flat", "steady", "recent", "latest"):
+        if slope != "flat" or fitted.period > 1:
+            yield Trend(fitted.period, fitted.window, fitted.multiplicative, slope)
+
+
+def fitted_smoothing(profile: Profile) -> FittedSmoothing | None:
+    """With the longest season; None where the series are intermittent."""
+    if profile.zero_share > _INTERMITTENT:
+        return None
+    period = max(profile.seasons.short, default=1)
+    lead = min((profile.horizon + 1) // 2, profile.size_window // 3)
+    return FittedSmoothing(period, 2 * profile.size_window, profile.multiplicative, lead)
