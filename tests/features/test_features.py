@@ -9,6 +9,7 @@ import pytest
 from series import rich
 
 from tsselect.features import anniversaries, blends, calendar, inputs, lags, peers, seasons, smoothing, static, windows
+from tsselect.features import changes, trends
 from tsselect.features.encoding import encoded
 from tsselect.features.rows import Rows
 from tsselect.features.sample import Column
@@ -94,6 +95,65 @@ def alike(series, is_match, halflife):
     return smooth(series.tail(7 * halflife)[is_match[-7 * halflife :]].dropna(), halflife, 999)
 
 
+def pattern(y, period):
+    """The departures from the centred mean that are known, and at each time, how reliable their pattern has been."""
+    delay = period // 2
+    departures = y - y.rolling(period, center=True, min_periods=1).mean()
+    known = departures.iloc[:-delay]
+    foretold = pd.Series([smooth(known.iloc[at % period : at : period], 4) for at in range(len(known))], known.index)
+    pairs = pd.DataFrame({"both": known * foretold, "square": (foretold**2).where(known.notna())})
+    sums = pairs.rolling(4 * period, min_periods=1).sum()
+    return known, (sums.both / sums.square).clip(0, 1).shift(delay, freq="D")
+
+
+def seasonal_trend(s):
+    known, reliability = pattern(s.y.tail(250), 7)
+    latest = s.y.index[-1]
+    own = smooth(known[(latest - known.index).days % 7 == 0], 4)
+    return s.y.iloc[-1] + reliability[latest] * (smooth(s.season(7, known), 4) - own)
+
+
+def line(y, slope, halflife, step):
+    """The forecast `step` ahead from the end of `y`, with a long run of 20 steps."""
+    tail = y.tail(30)
+    calm = pd.Series([smooth(tail.iloc[: at + 1], 1) for at in range(len(tail))]).diff()
+    slopes = {"flat": 0, "steady": calm.tail(20).mean(), "recent": smooth(calm, 4), "latest": smooth(y.diff(), 1)}
+    damping = {"flat": 0, "steady": 1, "recent": 0.95, "latest": 0.85}[slope]
+    level = y.iloc[-1]
+    if halflife:
+        lag = smooth(pd.Series(np.arange(4.0 * halflife)[::-1]), halflife)
+        level = smooth(y, halflife) + lag * slopes[slope]
+    return level + slopes[slope] * sum(damping**k for k in range(1, step + 1))
+
+
+def fitted_smoothing(s):
+    def error(trend, lead):
+        ends = range(len(s.y) - 20, len(s.y))
+        return np.nanmean([abs(s.y.iloc[at] - line(s.y.iloc[: at - lead + 1], *trend, lead)) for at in ends])
+
+    contenders = [(trend.slope, trend.halflife) for trend in SMOOTHING.contenders]
+    lead = 1 if s.step == 1 else 3  # the other steps that are tested lie beyond it
+    weights = pd.Series([error(trend, lead) ** -8 for trend in contenders])
+    forecasts = pd.Series([line(s.y, *trend, s.step) for trend in contenders])
+    return (weights * forecasts).sum() / weights[forecasts.notna()].sum()
+
+
+def usual_change(s, lag):
+    return np.sqrt(s.y.diff(lag).abs()).tail(WINDOW).mean() ** 2
+
+
+def shift(s):
+    gaps = np.array([s.y.tail(7).mean(), s.y.iloc[-14:-7].mean()]) - s.y.tail(WINDOW).mean()
+    return abs(gaps).min() / usual_change(s, 1) if gaps.prod() > 0 else 0
+
+
+def fading_combination(s):
+    weight = np.interp(np.sqrt((s.step - 1) / 6), [0, 1], [0.5, 0.1]) * np.interp(shift(s), [0.1, 0.2], [1, 0])
+    return (1 - weight) * s.y.tail(9).mean() + weight * s.y.tail(3).mean()
+
+
+SMOOTHING = trends.FittedSmoothing(1, 20, False, lead=3)
+FADING = {"far_weights": (0.1,), "horizon": 7, "shift": changes.Shift(7), "largest_shift": 0.1}
 SLOW = {
     lags.Lag(2): lambda s: s.y.iloc[-3],
     lags.Lag(0, "rain"): lambda s: s.column("rain").iloc[-1],
@@ -121,6 +181,14 @@ SLOW = {
     blends.Combination(windows.Window(9), (windows.Window(3),), (0.25,)): lambda s: (
         0.75 * s.y.tail(9).mean() + 0.25 * s.y.tail(3).mean()
     ),
+    blends.Combination(windows.Window(9), (windows.Window(3),), (0.5,), **FADING): fading_combination,
+    trends.Trend(7, 20, False, "flat"): seasonal_trend,
+    trends.Trend(1, 20, False, "steady", 2): lambda s: line(s.y, "steady", 2, s.step),
+    trends.Trend(1, 20, False, "recent"): lambda s: line(s.y, "recent", 0, s.step),
+    trends.Trend(1, 20, False, "latest"): lambda s: line(s.y, "latest", 0, s.step),
+    SMOOTHING: fitted_smoothing,
+    changes.RelativeChange(7): lambda s: min(usual_change(s, 1), usual_change(s, 7)) / (10 * s.cushion),
+    changes.Shift(7): shift,
     anniversaries.Anniversary(7, 1, ("US",)): anniversary,
     calendar.Calendar("weekday"): lambda s: s.time.day_of_week,
     calendar.Calendar("day_of_year"): lambda s: s.time.replace(year=2023).day_of_year,
@@ -169,5 +237,5 @@ def test_a_feature_equals_its_slow_statement(feature):
 
 def test_every_kind_of_candidate_has_a_slow_statement():
     written, stated = {type(feature) for feature in rich()[1].all_features}, set(map(type, SLOW))
-    assert stated - written == {calendar.Phase, calendar.Elapsed}
+    assert stated - written == {calendar.Phase, calendar.Elapsed, changes.Shift}
     assert not written - stated

@@ -27,7 +27,7 @@ class RelativeChange(Feature):
         return self.period
 
     def values(self, rows: Rows) -> np.ndarray:
-        return np.fmin(_mean_change(rows, 1), _mean_change(rows, self.period)) / rows.past(rows.size())
+        return np.fmin(_usual_change(rows, 1), _usual_change(rows, self.period)) / rows.past(rows.size())
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,13 @@ class Shift(Feature):
         long_mean = rows.past(rows.mean(rows.size_window))
         last, previous = (rows.past(rows.mean(self.window), back) - long_mean for back in (0, self.window))
         lasting = np.minimum(abs(last), abs(previous))
-        return np.where(last * previous > 0, lasting / _mean_change(rows, 1), 0)
+        return np.where(last * previous > 0, lasting / _usual_change(rows, 1), 0)
 
 
-def _mean_change(rows: Rows, lag: int) -> np.ndarray:
+def _usual_change(rows: Rows, lag: int) -> np.ndarray:
     def compute() -> np.ndarray:
         target = rows.column()
-        return rows.past(rows.rolling(abs(target - rows.shifted(target, lag)), rows.size_window))
+        roots = np.sqrt(abs(target - rows.shifted(target, lag)))  # so that a few jumps do not set it
+        return rows.past(rows.rolling(roots, rows.size_window)) ** 2
 
-    return rows.cached(("mean change", lag), compute)
+    return rows.cached(("usual change", lag), compute)

@@ -8,6 +8,7 @@ import numpy as np
 from tsselect._utils.checks import check_count
 from tsselect.features.base import MOST_STEPS, Feature, Unit, feature_from, values_of
 from tsselect.features.changes import RelativeChange
+from tsselect.features.floors import above_floor
 from tsselect.features.rows import Rows
 from tsselect.kernels.departures import departures
 from tsselect.kernels.rolling import carried_forward, steps_since
@@ -62,7 +63,7 @@ class Reference:
         unusual = np.clip(unusual, 1 / _MOST_UNUSUAL, _MOST_UNUSUAL) ** (count / (count + _PRIOR_CHANGES))
         # Errors are larger at a season's peak than in its trough.
         height = (abs(levels(rows, self.level)) + _CUSHION * size) / (abs(rows.past(rows.mean(rows.size_window))) + _CUSHION * size)
-        return size * np.nan_to_num(unusual * np.sqrt(height), nan=1.0)
+        return size * np.nan_to_num(unusual * height, nan=1.0)
 
     def at(self, level: np.ndarray, size: np.ndarray) -> "Scale":
         return Scale(self, level, size)
@@ -149,11 +150,7 @@ def levels(rows: Rows, feature: Feature) -> np.ndarray:
     level, window = values_of(feature, rows), rows.size_window
     if not np.isfinite(level).all():
         level = np.where(np.isfinite(level), level, rows.past(carried_forward(rows.mean(window), rows.grid.offsets)))
-    if (level < 0).any():  # an extrapolation must not take a series below zero that has not been there
-        level = np.where(
-            rows.past(steps_since(rows.column() < 0, rows.grid.offsets, window)) < window, level, level.clip(0)
-        )
-    return level
+    return above_floor(rows, level)
 
 
 def flat_levels(rows: Rows) -> np.ndarray:

@@ -13,13 +13,13 @@ from tsselect.features.sample import Column
 from tsselect.models.booster import boost, canonical_settings
 from tsselect.models.user_models import needs_positive_target, prepared_copy
 
-_ROUNDS = 250
+_ROUNDS = 130
 _SETTINGS = {"n_estimators": _ROUNDS, "num_leaves": 31, "colsample_bytree": 0.6}
-_RANDOM_SPLITS = {"extra_trees": True, "num_leaves": 63}
 _LOSSES: dict[str, dict[str, Any]] = {
-    "MAE": {"objective": "huber", "alpha": 0.3, "learning_rate": 0.15},
-    "RMSE": {"learning_rate": 0.04},
+    "MAE": {"objective": "huber", "alpha": 0.2, "learning_rate": 0.3},
+    "RMSE": {"learning_rate": 0.07},
 }
+_AIMING = {"objective", "monotone_constraints"}  # settings that other members could not keep to
 
 
 class Model(Protocol):
@@ -46,19 +46,26 @@ class BoosterEnsemble:
     def columns(self, plan: FeaturePlan) -> tuple[Column, ...]:
         # The features were chosen to correct the first reference level. A member on another needs to see it too.
         present = [column.feature for column in plan.columns]
-        levels = [Column(f"level {at}", it.level) for at, it in enumerate(plan.references) if it.level not in present]
-        return (*plan.columns, *levels)
+        levels = dict.fromkeys(reference.level for reference in plan.references)
+        return (*plan.columns, *(Column(f"level {at}", it) for at, it in enumerate(levels) if it not in present))
 
     def references(self, plan: FeaturePlan) -> list[Reference]:
-        return [plan.references[0], *plan.references]
+        return list(plan.references)
+
+    @property
+    def has_our_aim(self) -> bool:
+        """Whether a linear model and the reference level forecast the same thing as these boosters."""
+        return not _AIMING.intersection(canonical_settings(self.settings))
+
+    def overridden(self, settings: dict[str, Any]) -> "BoosterEnsemble":
+        return BoosterEnsemble(canonical_settings(self.settings) | settings)
 
     def fit_member(self, plan: FeaturePlan, number: int, x: np.ndarray, y: np.ndarray, draws: int) -> Any:
         own = canonical_settings(self.settings)
         settings = _SETTINGS | _LOSSES[plan.metric]
         if "objective" in own:
             settings.pop("alpha", None)  # it belongs to our loss
-        if number > 0:
-            settings |= _RANDOM_SPLITS
+        settings["extra_trees"] = number > 0
         settings["random_state"] = number
         settings["min_child_samples"] = draws * int(np.clip(len(y) // draws // 100, 2, 20))
         settings["learning_rate"] *= np.clip(_ROUNDS / own.get("n_estimators", _ROUNDS), 1, 3)  # fewer must go further

@@ -1,5 +1,6 @@
 """A model fitted to a plan's tables, that answers in the target's own units."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,9 @@ from tsselect.features.origins import RowIndex
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.reference import Reference, Scale
 from tsselect.features.sample import ModelTable
-from tsselect.forecast.models import Model
+from tsselect.forecast.linear import Linear
+from tsselect.forecast.models import BoosterEnsemble, Model
+from tsselect.forecast.trust import Trust, validated_trust
 from tsselect.panel.grid import Grid
 
 _WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several origins
@@ -19,9 +22,10 @@ _WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several or
 @dataclass
 class Member:
     reference: Reference
-    fitted: Any  # None if there was nothing to learn
+    fitted: Any  # None for the reference level as it is
     seen: tuple[float, float]  # the range of its target, to which it is held, since the way back is exponential
     rows: int
+    weight: float = 1.0
 
 
 @dataclass
@@ -39,16 +43,21 @@ class PlanModel:
         wanted = min(_WANTED_ROWS, max_rows or _WANTED_ROWS) // max(1, np.count_nonzero(grid.has_row))
         draws = int(np.clip(wanted, 1, min(_MOST_DRAWS, plan.horizon)))
 
-        def fit_member(number: int) -> Member:
+        def fit_member(number: int) -> tuple[Member, ModelTable | None]:
             reference = references[number]
             index = plan.training_rows(grid, draws, max_rows, seed=number)
             (table,) = plan.tables(grid, index, [reference], peers=peers)
             y, rows = table.y, len(index) // draws
             if rows < 2 or not np.ptp(y):  # CatBoost would refuse
-                return Member(reference, None, (0, 0), rows)
-            return Member(reference, model.fit_member(plan, number, table.x, y, draws), (y.min(), y.max()), rows)
+                return Member(reference, None, (0, 0), rows), None
+            fitted = model.fit_member(plan, number, table.x, y, draws)
+            return Member(reference, fitted, (y.min(), y.max()), rows), None if number else table
 
-        return cls(plan, model, thread_map(fit_member, range(len(references)), thread_count()))
+        members, tables = zip(*thread_map(fit_member, range(len(references)), thread_count()), strict=True)
+        if isinstance(model, BoosterEnsemble) and model.has_our_aim and tables[0] is not None:
+            trust = validated_trust(plan, model, tables[0], draws)
+            return cls(plan, model, _hedged(members, Linear.fit(tables[0].x, tables[0].y, plan.metric), trust))
+        return cls(plan, model, list(members))
 
     @property
     def rows(self) -> int:
@@ -57,18 +66,26 @@ class PlanModel:
 
     def predict(self, grid: Grid, index: RowIndex, peers: Grid | None = None) -> tuple[np.ndarray, Scale]:
         """The forecasts, and the first reference at their rows."""
-        references = [member.reference for member in self.members]
+        references = list(dict.fromkeys(member.reference for member in self.members))
         tables = self.plan.tables(grid, index, references, is_future=True, peers=peers)
-        each = [self._forecast(member, table) for member, table in zip(self.members, tables, strict=True)]
-        return np.maximum(np.mean(each, axis=0), lower_bounds(grid)[index.segment]), tables[0].scale
+        each = [self._forecast(member, tables[references.index(member.reference)]) for member in self.members]
+        return np.average(each, axis=0, weights=[member.weight for member in self.members]), tables[0].scale
 
     def _forecast(self, member: Member, table: ModelTable) -> np.ndarray:
-        departures = np.zeros(len(table.index))
-        if member.fitted is not None and len(departures):
+        if member.fitted is None or not len(table.index):
+            departures = np.zeros(len(table.index))
+        elif isinstance(member.fitted, Linear):
+            departures = member.fitted.predict(table.x)
+        else:
             departures = self.model.predict_member(self.plan, member.fitted, table.x)
         return table.scale.to_target(np.clip(departures, *member.seen))
 
 
-def lower_bounds(grid: Grid) -> np.ndarray:
-    """Per segment: 0 if it has never been negative."""
-    return np.where(grid.extent(grid.target < 0)[0] < 0, 0, -np.inf)
+def _hedged(boosters: Sequence[Member], linear: Linear, trust: Trust) -> list[Member]:
+    """The boosters, and the two plainer forecasts that take the weight which validation denies them."""
+    first = boosters[0]
+    return [
+        *(replace(booster, weight=trust.boosters / len(boosters)) for booster in boosters),
+        replace(first, fitted=linear, weight=trust.linear),
+        replace(first, fitted=None, seen=(0, 0), weight=trust.level),
+    ]

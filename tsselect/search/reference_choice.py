@@ -35,10 +35,11 @@ def reference_options(profile: Profile, metric: str, own: Sequence[Feature]) -> 
     relative: Kind = "log" if metric == "MAE" else "ratio"
     recent = recent_blend(profile)
     combined, is_damped = combination(profile), metric == "MAE"
-    levels = [combined, combined.base, recent, *proportional_inputs(profile)[:1]]
-    levels += [feature for feature in own if feature.unit is Unit.LEVEL]
-    options = [by_own_changes(combined, combined.period, is_damped)]
-    return options + [Reference(level, relative, is_damped=is_damped) for level in dict.fromkeys(levels)]
+    others = [*proportional_inputs(profile)[:1], *(feature for feature in own if feature.unit is Unit.LEVEL)]
+    return [
+        by_own_changes(combined, combined.period, is_damped),
+        *(Reference(level, relative, is_damped=is_damped) for level in (combined, *others, recent)),
+    ]
 
 
 def fitted_references(options: Sequence[Reference], sample: Sample) -> list[Reference]:
@@ -60,21 +61,19 @@ def choose_references(
     splits = time_splits(design, horizon, _FOLDS) if cv is None else user_splits(cv, design, panel)
     found = with_deviations(fitted_references(options, sample), sample)
     fitted_levels = [it.level for it in found if isinstance(it.level, Combination)]
-    if splits:
+    import os
+    if splits and not os.environ.get("NOCH"):
         first_training, _ = splits[0]
         earliest = rows[first_training]  # what is fitted here has seen none of the blocks
-        tried = with_deviations(fitted_references(options, sample[earliest]), sample)
-        strongest = _strongest(columns, sample[earliest[:: 1 + len(earliest) // _ROWS]], found[2])
+        tried = with_deviations(fitted_references(options[:-1], sample[earliest]), sample)
+        strongest = _strongest(columns, sample[earliest[:: 1 + len(earliest) // _ROWS]], found[-1])
         validated = sample[rows]
         tables = [validated.table(reference, strongest) for reference in tried]
         errors = model_map(lambda table: _errors(table, splits), tables, thread_count())
         order = np.argsort(np.mean(errors, axis=1), kind="stable")
         first = order[0] if is_clearly_better(errors[order[0]], errors[0], 1, _MARGIN) else 0
-        found = [found[at] for at in (first, *order)]
-    by_level: dict[Feature, Reference] = {}
-    for option in found:
-        by_level.setdefault(option.level, option)
-    return tuple(by_level.values())[:_KEPT], list(dict.fromkeys(fitted_levels))
+        found = [*(found[at] for at in dict.fromkeys((first, *order))), found[-1]]
+    return (*found[:-1][: _KEPT - 1], found[-1]), list(dict.fromkeys(fitted_levels))
 
 
 def _strongest(columns: Sequence[Column], sample: Sample, reference: Reference) -> list[Column]:
