@@ -8,8 +8,20 @@ import pandas as pd
 import pytest
 from series import rich
 
-from tsselect.features import anniversaries, blends, calendar, inputs, lags, peers, seasons, smoothing, static, windows
-from tsselect.features import changes, trends
+from tsselect.features import (
+    anniversaries,
+    blends,
+    calendar,
+    changes,
+    inputs,
+    lags,
+    peers,
+    seasons,
+    smoothing,
+    static,
+    trends,
+    windows,
+)
 from tsselect.features.encoding import encoded
 from tsselect.features.rows import Rows
 from tsselect.features.sample import Column

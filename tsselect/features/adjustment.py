@@ -26,7 +26,9 @@ class Adjusted:
 def adjusted(rows: Rows, period: int, window: int, multiplicative: bool) -> Adjusted:
     if period == 1:
         return Adjusted(rows.column())
-    return rows.cached(("adjusted", period, window, multiplicative), lambda: _adjust(rows, period, window, multiplicative))
+    return rows.cached(
+        ("adjusted", period, window, multiplicative), lambda: _adjust(rows, period, window, multiplicative)
+    )
 
 
 def adjustment_history(period: int, window: int) -> int:

@@ -1,7 +1,18 @@
 """Every family of features. Importing this file also makes their kinds known to a plan that is being loaded."""
 
-from tsselect.features import anniversaries, blends, calendar, inputs, lags, peers, seasons, smoothing, static, windows
-from tsselect.features import trends
+from tsselect.features import (
+    anniversaries,
+    blends,
+    calendar,
+    inputs,
+    lags,
+    peers,
+    seasons,
+    smoothing,
+    static,
+    trends,
+    windows,
+)
 from tsselect.features.base import Feature
 from tsselect.features.profile import Profile
 

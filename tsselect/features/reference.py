@@ -11,7 +11,7 @@ from tsselect.features.changes import RelativeChange
 from tsselect.features.floors import above_floor
 from tsselect.features.rows import Rows
 from tsselect.kernels.departures import departures
-from tsselect.kernels.rolling import carried_forward, steps_since
+from tsselect.kernels.rolling import carried_forward
 from tsselect.panel.timeline import Frequency
 
 Kind = Literal["difference", "ratio", "log"]
@@ -62,7 +62,9 @@ class Reference:
         count = np.minimum(rows.origin - rows.first, rows.size_window)
         unusual = np.clip(unusual, 1 / _MOST_UNUSUAL, _MOST_UNUSUAL) ** (count / (count + _PRIOR_CHANGES))
         # Errors are larger at a season's peak than in its trough.
-        height = (abs(levels(rows, self.level)) + _CUSHION * size) / (abs(rows.past(rows.mean(rows.size_window))) + _CUSHION * size)
+        height = (abs(levels(rows, self.level)) + _CUSHION * size) / (
+            abs(rows.past(rows.mean(rows.size_window))) + _CUSHION * size
+        )
         return size * np.nan_to_num(unusual * height, nan=1.0)
 
     def at(self, level: np.ndarray, size: np.ndarray) -> "Scale":

@@ -38,7 +38,9 @@ def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable
 
     booster = model.overridden(_QUICK).fit_member(plan, 1, x[is_early], y[is_early], draws)
     linear = Linear.fit(x[is_early], y[is_early], plan.metric)
-    errors = np.array([error(model.predict_member(plan, booster, x[~is_early])), error(linear.predict(x[~is_early])), error(0)])
+    errors = np.array(
+        [error(model.predict_member(plan, booster, x[~is_early])), error(linear.predict(x[~is_early])), error(0)]
+    )
     errors += 1e-9  # a forecast may be exact
     weights = np.array([prior.boosters, prior.linear, prior.level]) * (errors.min() / errors) ** _SHARPNESS
     return Trust(*(weights / weights.sum()).tolist())

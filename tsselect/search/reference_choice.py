@@ -61,8 +61,7 @@ def choose_references(
     splits = time_splits(design, horizon, _FOLDS) if cv is None else user_splits(cv, design, panel)
     found = with_deviations(fitted_references(options, sample), sample)
     fitted_levels = [it.level for it in found if isinstance(it.level, Combination)]
-    import os
-    if splits and not os.environ.get("NOCH"):
+    if splits:
         first_training, _ = splits[0]
         earliest = rows[first_training]  # what is fitted here has seen none of the blocks
         tried = with_deviations(fitted_references(options[:-1], sample[earliest]), sample)
