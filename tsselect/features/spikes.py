@@ -20,8 +20,8 @@ def without_spikes(grid: Grid, values: np.ndarray, window: int) -> np.ndarray:
 
 
 def with_usual_values(grid: Grid, values: np.ndarray, cut: np.ndarray, season: int) -> np.ndarray:
-    """`cut`, with what is usual at that point of the season in place of each spike, which may be far less."""
-    cells = np.flatnonzero(abs(values) > abs(cut))
+    """`cut`, with what is usual at that point of the season in place of each spike that is too large to be a peak."""
+    cells = np.flatnonzero(abs(values) > _LIKELY_PEAK * abs(cut))
     return _replaced(cut, cells, _usual(grid, cut, cells, season)) if len(cells) else cut
 
 
