@@ -139,13 +139,13 @@ def line(y, slope, halflife, step):
 
 
 def fitted_smoothing(s):
-    def error(trend, lead):
+    def errors(trend, lead):
         ends = range(len(s.y) - 20, len(s.y))
-        return np.nanmean([abs(s.y.iloc[at] - line(s.y.iloc[: at - lead + 1], *trend, lead)) for at in ends])
+        return pd.Series([abs(s.y.iloc[at] - line(s.y.iloc[: at - lead + 1], *trend, lead)) for at in ends])
 
     contenders = [(trend.slope, trend.halflife) for trend in SMOOTHING.contenders]
     lead = 1 if s.step == 1 else 3  # the other steps that are tested lie beyond it
-    weights = pd.Series([error(trend, lead) ** -8 for trend in contenders])
+    weights = pd.Series([(errors(it, lead).mean() + 0.2 * smooth(errors(it, 1), 2)) ** -8 for it in contenders])
     forecasts = pd.Series([line(s.y, *trend, s.step) for trend in contenders])
     return (weights * forecasts).sum() / weights[forecasts.notna()].sum()
 
@@ -165,7 +165,7 @@ def fading_combination(s):
 
 
 SMOOTHING = trends.FittedSmoothing(1, 20, False, lead=3)
-FADING = {"far_weights": (0.1,), "horizon": 7, "shift": changes.Shift(7), "largest_shift": 0.1}
+FADING = {"far_weights": (0.1,), "horizon": 7, "shift": changes.Shift(1, 2 * WINDOW, False, 7), "largest_shift": 0.1}
 SLOW = {
     lags.Lag(2): lambda s: s.y.iloc[-3],
     lags.Lag(0, "rain"): lambda s: s.column("rain").iloc[-1],
@@ -200,7 +200,7 @@ SLOW = {
     trends.Trend(1, 20, False, "latest"): lambda s: line(s.y, "latest", 0, s.step),
     SMOOTHING: fitted_smoothing,
     changes.RelativeChange(7): lambda s: min(usual_change(s, 1), usual_change(s, 7)) / (10 * s.cushion),
-    changes.Shift(7): shift,
+    changes.Shift(1, 2 * WINDOW, False, 7): shift,
     anniversaries.Anniversary(7, 1, ("US",)): anniversary,
     calendar.Calendar("weekday"): lambda s: s.time.day_of_week,
     calendar.Calendar("day_of_year"): lambda s: s.time.replace(year=2023).day_of_year,
@@ -236,7 +236,9 @@ def test_a_feature_equals_its_slow_statement(feature):
     grid = plan.read(frame)[1]
     times, steps = pd.to_datetime(["2024-11-28", "2024-08-14", "2024-10-02"]), np.array([7, 1, 5])
     ticks = grid.timeline.stamps.get_indexer(times)
-    others = replace(plan, size_window=WINDOW, columns=(Column("tested", feature),)).peers(grid)
+    others = replace(plan, size_window=WINDOW, causes=type(plan.causes)(), columns=(Column("tested", feature),)).peers(
+        grid
+    )
     with np.errstate(all="ignore"):
         found = feature.values(Rows(encoded(grid, plan.encodings), np.ones(3, dtype=int), ticks, steps, WINDOW, others))
         expected = [

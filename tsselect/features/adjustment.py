@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsselect.features.base import Feature, Steps
 from tsselect.features.rows import HALF_LIVES, Rows, departure, on_shared_cells, with_departure
 from tsselect.kernels.rolling import gather
+from tsselect.panel.timeline import Frequency
 
 _INDEX_HALF_LIFE = 4  # seasons
 _LEAST_SEASONS = 4  # over which the pattern's reliability is judged
@@ -23,18 +25,37 @@ class Adjusted:
         return values if self.index is None else with_departure(values, self.index, self.cushion)
 
 
-def adjusted(rows: Rows, period: int, window: int, multiplicative: bool) -> Adjusted:
-    if period == 1:
-        return Adjusted(rows.column())
-    return rows.cached(
-        ("adjusted", period, window, multiplicative), lambda: _adjust(rows, period, window, multiplicative)
-    )
+@dataclass(frozen=True)
+class OfAdjusted(Feature):
+    """Measured on the target without its season. A `period` of 1 stands for none."""
 
+    reads_size = True
 
-def adjustment_history(period: int, window: int) -> int:
-    if period == 1:
-        return 0
-    return (HALF_LIVES * _INDEX_HALF_LIFE + 3) * period + max(window, _LEAST_SEASONS * period)
+    period: Steps
+    window: Steps  # the long run
+    multiplicative: bool
+
+    def adjusted(self, rows: Rows) -> Adjusted:
+        if self.period == 1:
+            return Adjusted(rows.column())
+        settings = (self.period, self._judged_steps, self.multiplicative)
+        return rows.cached(("adjusted", *settings), lambda: _adjust(rows, *settings))
+
+    @property
+    def adjustment_history(self) -> int:
+        if self.period == 1:
+            return 0
+        return (HALF_LIVES * _INDEX_HALF_LIFE + 3) * self.period + self._judged_steps
+
+    @property
+    def _judged_steps(self) -> int:
+        return max(self.window // 2, _LEAST_SEASONS * self.period)
+
+    def named(self, name: str) -> str:
+        return name if self.period == 1 else f"season_{self.period}_{name}"
+
+    def season_words(self, frequency: Frequency) -> str:
+        return "" if self.period == 1 else f", allowing for the pattern of the {frequency.season(self.period)}"
 
 
 def _adjust(rows: Rows, period: int, window: int, multiplicative: bool) -> Adjusted:
@@ -43,7 +64,7 @@ def _adjust(rows: Rows, period: int, window: int, multiplicative: bool) -> Adjus
     cushion = rows.cushion() if multiplicative else None
     departures = departure(rows.shifted(target, delay), _centred_mean(rows, period), cushion)
     pattern = rows.smoothed(departures, _INDEX_HALF_LIFE, period)
-    reliability = _reliability(rows, departures, rows.shifted(pattern, period), max(window, _LEAST_SEASONS * period))
+    reliability = _reliability(rows, departures, rows.shifted(pattern, period), window)
 
     own = np.nan_to_num(rows.shifted(pattern, period - delay)) * reliability
     ahead = gather(pattern, rows.season_cell(period, delay) + delay, rows.first, 0)

@@ -20,6 +20,7 @@ from tsselect.kernels.weights import sparse_weights
 from tsselect.panel.timeline import Frequency
 
 _MOST_PARTS = 5  # at each end of the horizon
+_SHIFT_SPANS = 28  # in a size window: a week of days, or a day of hours
 _USUAL_SHIFTS, _UNUSUAL_SHIFT = 0.9, 3  # a share of the rows, and how many times the largest shift among them
 
 
@@ -177,7 +178,8 @@ def combination(profile: Profile) -> Combination:
     period, smoothing = max(profile.seasons.short, default=1), fitted_smoothing(profile)
     if smoothing is None:
         return Combination(recent_blend(profile), horizon=profile.horizon, period=period)
-    return Combination(smoothing, horizon=profile.horizon, period=period, shift=Shift(max(period, profile.cycle)))
+    shift = Shift(period, smoothing.window, smoothing.multiplicative, max(2, profile.size_window // _SHIFT_SPANS))
+    return Combination(smoothing, horizon=profile.horizon, period=period, shift=shift)
 
 
 def propose(profile: Profile) -> Iterator[Feature]:

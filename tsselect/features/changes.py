@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsselect.features.adjustment import OfAdjusted
 from tsselect.features.base import Feature, Steps
 from tsselect.features.rows import Rows
 from tsselect.panel.timeline import Frequency
@@ -31,29 +32,30 @@ class RelativeChange(Feature):
 
 
 @dataclass(frozen=True)
-class Shift(Feature):
-    reads_size = True
+class Shift(OfAdjusted):
+    """The smaller distance from the long mean, of the last `span` steps and of those before them."""
 
-    window: Steps
+    span: Steps
 
     @property
     def name(self) -> str:
-        return f"shift_{self.window}"
+        return self.named(f"shift_{self.span}")
 
     def sentence(self, frequency: Frequency) -> str:
         return (
-            f"By how many of its usual changes the target has stayed above or below its long mean, for two times "
-            f"{frequency.span(self.window, '1 ')}."
+            f"By how many of its usual changes the target has stayed above or below its long mean over the last "
+            f"{frequency.span(2 * self.span)}{self.season_words(frequency)}."
         )
 
     def history(self, horizon: int) -> int:
-        return 2 * self.window
+        return self.adjustment_history + max(2 * self.span, self.window // 2)
 
     def values(self, rows: Rows) -> np.ndarray:
-        long_mean = rows.past(rows.mean(rows.size_window))
-        last, previous = (rows.past(rows.mean(self.window), back) - long_mean for back in (0, self.window))
-        lasting = np.minimum(abs(last), abs(previous))
-        return np.where(last * previous > 0, lasting / _usual_change(rows, 1), 0)
+        series = self.adjusted(rows).series
+        means, long_mean = rows.rolling(series, self.span), rows.past(rows.rolling(series, max(1, self.window // 2)))
+        last, previous = (rows.past(means, back) - long_mean for back in (0, self.span))
+        shifts = np.minimum(abs(last), abs(previous)) / _usual_change(rows, 1)
+        return np.where((last * previous > 0) & np.isfinite(shifts), shifts, 0)
 
 
 def _usual_change(rows: Rows, lag: int) -> np.ndarray:

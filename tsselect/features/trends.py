@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from tsselect.features.adjustment import Adjusted, adjusted, adjustment_history
+from tsselect.features.adjustment import OfAdjusted
 from tsselect.features.base import Feature, Steps, StepsBack, Unit, halving
 from tsselect.features.profile import Profile
 from tsselect.features.rows import HALF_LIVES, Rows
@@ -27,33 +27,16 @@ _CONTENDERS: tuple[tuple[int, Slope], ...] = (
     (1, "recent"),
     (0, "latest"),
 )
+_TINY = 1e-300
+_LATELY = 0.2  # the weight of the latest errors beside the long run's, so that a break soon tells
 _SHARPNESS = 8  # a forecast with a tenth more error gets half the weight
 _INTERMITTENT = 0.4  # the share of zeros from which a series has no level to follow
 
 
 @dataclass(frozen=True)
-class OfAdjusted(Feature):
-    """Made without the season, which is then put back. A `period` of 1 stands for none."""
-
-    unit = Unit.LEVEL
-    reads_size = True
-
-    period: Steps
-    window: Steps  # the long run
-    multiplicative: bool
-
-    def adjusted(self, rows: Rows) -> Adjusted:
-        return adjusted(rows, self.period, self.window // 2, self.multiplicative)
-
-    def named(self, name: str) -> str:
-        return name if self.period == 1 else f"season_{self.period}_{name}"
-
-    def season_words(self, frequency: Frequency) -> str:
-        return "" if self.period == 1 else f", with the usual pattern of the {frequency.season(self.period)}"
-
-
-@dataclass(frozen=True)
 class Trend(OfAdjusted):
+    unit = Unit.LEVEL
+
     slope: Slope
     halflife: StepsBack = 0  # of the level; 0 for the latest value
 
@@ -74,7 +57,7 @@ class Trend(OfAdjusted):
 
     def history(self, horizon: int) -> int:
         slope = max(self.window, HALF_LIVES * max(_SLOPE_HALF_LIVES.values())) + HALF_LIVES + 1
-        return adjustment_history(self.period, self.window // 2) + max(slope, HALF_LIVES * self.halflife)
+        return self.adjustment_history + max(slope, HALF_LIVES * self.halflife)
 
     def values(self, rows: Rows) -> np.ndarray:
         return self.adjusted(rows).with_season(self.ahead(rows, *self.line(rows)))
@@ -112,6 +95,8 @@ class Trend(OfAdjusted):
 class FittedSmoothing(OfAdjusted):
     """Each segment weighs the contenders by their own errors: one step ahead at first, and `lead` steps from there."""
 
+    unit = Unit.LEVEL
+
     lead: Steps
 
     @property
@@ -129,25 +114,35 @@ class FittedSmoothing(OfAdjusted):
         )
 
     def history(self, horizon: int) -> int:
-        return max(trend.history(horizon) for trend in self.contenders) + self.lead + self.window
+        return (
+            max(trend.history(horizon) for trend in self.contenders)
+            + self.lead
+            + max(self.window, HALF_LIVES * self._halflife)
+        )
 
     def values(self, rows: Rows) -> np.ndarray:
         forecasts, log_errors = np.empty((2, len(_CONTENDERS), len(rows.step)))
         farness = np.minimum(1, np.log(rows.step) / np.log(max(2, self.lead)))
         for at, trend in enumerate(self.contenders):
             line = trend.line(rows)
-            near, far = (self._log_error(rows, trend, line, lead) for lead in (1, self.lead))
             forecasts[at] = trend.ahead(rows, *line)
+            near, far = self._log_errors(rows, trend, line)
             log_errors[at] = np.where(np.isnan(far), near, near + farness * (far - near))
         weights = np.exp(-_SHARPNESS * np.nan_to_num(log_errors - np.fmin.reduce(log_errors)))
         weights[np.isnan(forecasts)] = 0
         return self.adjusted(rows).with_season(np.nansum(weights * forecasts, axis=0) / weights.sum(axis=0))
 
-    def _log_error(self, rows: Rows, trend: Trend, line: tuple[np.ndarray, np.ndarray], lead: int) -> np.ndarray:
-        levels, slopes = line
-        foretold = rows.shifted(levels + trend.reach(lead)[-1] * slopes, lead)
-        errors = rows.past(rows.rolling(abs(self.adjusted(rows).series - foretold), self.window))
-        return np.log(np.maximum(errors, np.finfo(float).tiny))
+    @property
+    def _halflife(self) -> int:
+        """Of the latest errors."""
+        return max(2, self.window // 100)
+
+    def _log_errors(self, rows: Rows, trend: Trend, line: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
+        """At each origin, for one step ahead and for `lead`."""
+        series, (levels, slopes) = self.adjusted(rows).series, line
+        near, far = (abs(series - rows.shifted(levels + trend.reach(k)[-1] * slopes, k)) for k in (1, self.lead))
+        latest = _LATELY * np.nan_to_num(rows.past(rows.smoothed(near, self._halflife))) + _TINY
+        return [np.log(abs(rows.past(rows.rolling(errors, self.window))) + abs(latest)) for errors in (near, far)]
 
 
 def propose(profile: Profile) -> Iterator[Feature]:

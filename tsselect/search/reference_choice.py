@@ -8,7 +8,7 @@ import numpy as np
 
 from tsselect._utils.threads import model_map, thread_count
 from tsselect.features.base import Feature, Unit
-from tsselect.features.blends import Combination, combination, recent_blend
+from tsselect.features.blends import Combination, combination
 from tsselect.features.inputs import proportional_inputs
 from tsselect.features.profile import Profile
 from tsselect.features.reference import Kind, Reference, by_own_changes
@@ -33,12 +33,11 @@ _QUICK = {
 def reference_options(profile: Profile, metric: str, own: Sequence[Feature]) -> list[Reference]:
     """Not yet fitted. A forecast made on a log scale is a median, so RMSE gets only linear ones."""
     relative: Kind = "log" if metric == "MAE" else "ratio"
-    recent = recent_blend(profile)
     combined, is_damped = combination(profile), metric == "MAE"
     others = [*proportional_inputs(profile)[:1], *(feature for feature in own if feature.unit is Unit.LEVEL)]
     return [
         by_own_changes(combined, combined.period, is_damped),
-        *(Reference(level, relative, is_damped=is_damped) for level in (combined, *others, recent)),
+        *(Reference(level, relative, is_damped=is_damped) for level in (combined, *others, combined.base)),
     ]
 
 
