@@ -8,7 +8,7 @@ from tsselect.effects.baseline import Smoother
 from tsselect.effects.causes import OTHER_HOLIDAY, Effect, Occasions
 from tsselect.effects.evidence import Noise, Occurrences, Standard, estimate, pooled_sizes
 from tsselect.effects.history import History
-from tsselect.effects.occasions import BRIDGE_DAY, HOLIDAY, KINDS, NEAR_HOLIDAY, Dates
+from tsselect.effects.occasions import BRIDGE_DAY, HOLIDAY, HOLIDAY_WEEK, KINDS, NEAR_HOLIDAY, Dates
 
 _SWEEPS = 2
 _LARGE = 3.0  # deviations of the noise
@@ -21,6 +21,7 @@ _STANDARDS = {
     HOLIDAY: Standard(0.2, has_common_size=True),
     BRIDGE_DAY: Standard(0.05),
     NEAR_HOLIDAY: Standard(0.1),
+    HOLIDAY_WEEK: Standard(0.02, least_count=2),
 }
 _UNNAMED = Standard(0.01, least_count=2, least_size=0.5)
 

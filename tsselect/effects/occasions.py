@@ -11,7 +11,8 @@ from tsselect.panel.occasions import OBSERVED, holiday_table, step_days, weekend
 from tsselect.panel.timeline import Timeline
 
 HOLIDAY, BRIDGE_DAY, NEAR_HOLIDAY = "holiday", "bridge day", "near a holiday"
-_NEAR_DAYS, _NEAR_WEEKS = 3, 1
+HOLIDAY_WEEK = "week of a holiday"
+_NEAR_DAYS, _NEAR_WEEKS, _WEEK_DAYS = 3, 1, 7
 _MONTH_DAYS = 28
 _LAST_DAYS = 3  # of a month, which are counted from its end
 # A plan knows its occasions by these names, so they must not follow the locale.
@@ -79,19 +80,27 @@ def _holidays(dates: Dates) -> np.ndarray:
 
 
 def _near_holidays(dates: Dates) -> np.ndarray:
+    if dates.length >= _MONTH_DAYS:
+        return dates.blank()
+    return _around_holidays(dates, _NEAR_DAYS if dates.length == 1 else _NEAR_WEEKS)
+
+
+def _weeks_of_holidays(dates: Dates) -> np.ndarray:
+    if dates.length > 1:
+        return dates.blank()
+    return np.where(dates.names(NEAR_HOLIDAY) == "", _around_holidays(dates, _WEEK_DAYS), "")
+
+
+def _around_holidays(dates: Dates, reach: int) -> np.ndarray:
     """By the nearest holiday; between two, by the one to come."""
     found, table = dates.blank(), dates.holidays
-    if dates.length >= _MONTH_DAYS:
-        return found
-    unit, reach = ("day", _NEAR_DAYS) if dates.length == 1 else ("week", _NEAR_WEEKS)
+    unit = "day" if dates.length == 1 else "week"
     for distance in range(1, reach + 1):
         span = f"the {unit}" if distance == 1 else f"{distance} {unit}s"
         for side, direction in (("before", -1), ("after", 1)):
-            names = dates.named_steps(
-                table["day"] + direction * distance * dates.length, f"{span} {side} " + table["name"]
-            )
-            found = np.where(found == "", names, found)
-    return np.where(_holidays(dates) == "", found, "")
+            days = table["day"] + direction * distance * dates.length
+            found = np.where(found == "", dates.named_steps(days, f"{span} {side} " + table["name"]), found)
+    return np.where(dates.names(HOLIDAY) == "", found, "")
 
 
 def _bridge_days(dates: Dates) -> np.ndarray:
@@ -166,6 +175,7 @@ KINDS: dict[str, Callable[[Dates], np.ndarray]] = {
     HOLIDAY: _holidays,
     BRIDGE_DAY: _bridge_days,
     NEAR_HOLIDAY: _near_holidays,
+    HOLIDAY_WEEK: _weeks_of_holidays,
     "day of the month": _days_of_month,
     "working day of the month": _working_month_ends,
     "date": _dates_of_year,
