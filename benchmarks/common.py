@@ -16,12 +16,10 @@ DOCS = Path(__file__).parent.parent / "docs"
 CACHE = DOCS.parent / ".benchmark-cache"
 
 
-def arguments(description, data=False, peers=False):
+def arguments(description, data=False):
     warnings.simplefilter("ignore")
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=data, help="the folder with catalog.json and the datasets")
-    if peers:
-        parser.add_argument("--peers", type=Path, help="a CSV of other methods' errors, by dataset")
     parser.add_argument("parts", nargs="*", help="run only these parts of the script")
     return parser.parse_args()
 

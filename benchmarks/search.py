@@ -1,8 +1,6 @@
-"""The feature search against the usual recipe and a seasonal naive forecast, on the public datasets.
+"""The feature search against the usual recipe and a seasonal naive forecast, on the public datasets."""
 
-With a file `errors.csv` of other methods' scaled MAE on these windows, named by --peers, those are shown too.
-"""
-
+from pathlib import Path
 from time import process_time
 
 import numpy as np
@@ -40,11 +38,12 @@ def score(data, fold):
 
 
 def main():
-    given = arguments(__doc__, data=True, peers=True)
+    given = arguments(__doc__, data=True)
     rows = scored_folds(given.data, score, given.parts)
     mae, rmse = (rows.pivot_table(metric, "dataset", "arm", sort=False) for metric in ("MAE", "RMSE"))
-    if given.peers:
-        mae["Chronos-2"] = pd.read_csv(given.peers, index_col=0)["Chronos-2"]
+    mae["Chronos-2"] = pd.read_csv(Path(__file__).parent / "published" / "chronos_2.csv", comment="#", index_col=0)[
+        "Chronos-2"
+    ]
     mae, rmse = mae.div(mae["recipe"], axis=0), rmse.div(rmse["recipe"], axis=0)
     arms = list(mae)
     means = rows.groupby("arm")[["bias", "seconds", "features"]].mean()
@@ -58,8 +57,7 @@ def main():
     publish("search", pd.DataFrame(summary).reindex(arms).fillna("").rename_axis("arm"))
     shown = [arm for arm in arms if "RMSE" not in arm and arm != "recipe"]
     publish("search by dataset", mae[shown].map("{:.2f}".format))
-    if given.peers:
-        print("default model against Chronos-2:", with_error(mae["default model, MAE"] / mae["Chronos-2"]))
+    print("default model against Chronos-2:", with_error(mae["default model, MAE"] / mae["Chronos-2"]))
     print("most against seasonal naive:", np.max(mae["fixed model, MAE"] / mae["seasonal naive"]))
 
 

@@ -1,4 +1,6 @@
 import ast
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -29,3 +31,31 @@ def test_imports_point_one_way(layer):
     ours = {module.split(".")[1] for module in imports(layer) if module.startswith("tsselect.")}
     assert ours <= set(layers[: layers.index(layer) + 1])
     assert layer in ("transforms", "hosts") or not any(module.startswith(HOSTS) for module in imports(layer))
+
+
+def modules():
+    """Each module's syntax tree, by its name."""
+    paths = [path for path in ROOT.rglob("*.py") if path.stem != "__init__"]
+    return {
+        ".".join(path.relative_to(ROOT.parent).with_suffix("").parts): ast.parse(path.read_bytes()) for path in paths
+    }
+
+
+def test_no_files_import_each_other():
+    imported = {}
+    for name, tree in modules().items():
+        found = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+        imported[name] = {node.module for node in found} | {
+            f"{node.module}.{it.name}" for node in found for it in node.names
+        }
+    assert list(TopologicalSorter(imported).static_order())  # raises on a cycle
+
+
+def test_a_class_name_means_one_thing():
+    homes = defaultdict(list)
+    for name, tree in modules().items():
+        for node in tree.body:
+            is_free = not name.startswith(("tsselect.migrations", "tsselect.hosts"))  # their names are given
+            if isinstance(node, ast.ClassDef) and not node.name.startswith("_") and is_free:
+                homes[node.name].append(name)
+    assert {name: places for name, places in homes.items() if len(places) > 1} == {}

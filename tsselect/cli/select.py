@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -61,7 +62,8 @@ def _in_memory(selector: Any, arguments: Namespace) -> tuple[Any, list[dict[str,
     frame = _only(table.frame, [*table.keys.names, *others])
     leaks = Leaks(frame, table.keys, arguments.horizon or 1, others, vouched, table.is_added)
     selection = _fit(selector, _only(frame, [name for name in frame if name not in leaks.left_out]), table.keys)
-    selection.reasons |= dict.fromkeys(leaks.left_out, "leak: a function of the target")
+    reasons = selection.reasons | dict.fromkeys(leaks.left_out, "leak: a function of the target")
+    selection = replace(selection, reasons=reasons)
     if arguments.output:
         reduced = _only(table.frame, [name for name in table.frame if name in (*parts, *selection.kept)])
         if table.zoned_times is not None and table.is_added is None:

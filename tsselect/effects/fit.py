@@ -11,13 +11,14 @@ from tsselect.effects.effects import Effects
 from tsselect.effects.fit_labels import find_closure, fit_labels
 from tsselect.effects.fit_numbers import fit_numbers, unfitted
 from tsselect.effects.fit_occasions import fit_occasions
-from tsselect.effects.history import History, cleaned
+from tsselect.effects.history import Observations, cleaned
 from tsselect.effects.occasions import Dates
 from tsselect.panel.grid import Grid
 
 _MOST_CELLS = 600_000
 _MOST_STEPS = 60_000
 _LEAST_STEPS = 12
+_NEAR_ZERO = 0.3  # of a number's usual value
 _MOST_CODE = 7  # whole numbers from 0 to this are taken for labels
 
 
@@ -63,7 +64,7 @@ class _Rounds:
         self.day = frequency.steps_in(1) or 1
         units = None if empty.unit is None else looked_up(empty.unit_by_segment, grid.segments, empty.unit)
         smoother = Smoother.of(longest_season(frequency, periods), frequency.steps_in(7), units is None)
-        self.history = History(cleaned(self._window(grid.target)), grid.segments, smoother, units)
+        self.history = Observations(cleaned(self._window(grid.target)), grid.segments, smoother, units)
         self.dates = Dates(grid.timeline, empty.countries) if frequency.days else None
 
     def run(self) -> Effects:
@@ -91,7 +92,7 @@ class _Rounds:
         return replace(effects, inputs=(*closures, *causes))
 
     def _numbers(
-        self, history: History, numbers: list[Number], labelled: list[KnownColumn], causes: list[InputCause]
+        self, history: Observations, numbers: list[Number], labelled: list[KnownColumn], causes: list[InputCause]
     ) -> list[InputCause]:
         """`causes`, with its numbers estimated anew."""
         labels: list[InputCause] = [cause for cause in causes if isinstance(cause, Labels)]
@@ -102,7 +103,7 @@ class _Rounds:
         without_labels = replace(history, target=self._without(history, labels))
         return [*labels, *fit_numbers(without_labels, numbers, self.inputs, flags, signs)]
 
-    def _labels(self, history: History, labelled: list[KnownColumn], causes: list[InputCause]) -> list[InputCause]:
+    def _labels(self, history: Observations, labelled: list[KnownColumn], causes: list[InputCause]) -> list[InputCause]:
         """`causes`, with these inputs estimated anew."""
         for column in labelled:
             so_far = self._without(history, causes)
@@ -136,16 +137,19 @@ class _Rounds:
 
     def _number(self, column: KnownColumn) -> Number:
         values = self.inputs[column.name][~np.isnan(self.history.target)]
-        is_elasticity = self.history.units is None and not (values <= 0).any()
         if len(values) and np.median(values) == values.min() <= 0:  # mostly off, like a discount
             return unfitted(column.name, False, float(values.min()), {})
         usual = _rounded(segment_means(self.whole, self.whole.inputs[column.name]))
-        if is_elasticity:
+        if not (values <= 0).any():  # so an elasticity may be tried
             usual[usual <= 0] = np.nan
         common = float(np.nanmedian(usual))
-        return unfitted(column.name, is_elasticity, common, by_segment(self.whole.segments, usual, common))
+        number = unfitted(column.name, False, common, by_segment(self.whole.segments, usual, common))
+        # A price stays well above zero. What comes near it, as a temperature does, is first tried as a straight line.
+        ratios = self.inputs[column.name] / number.usual_values(self.history.segments)
+        stays_positive = not (values <= 0).any() and np.nanquantile(ratios, 0.01) > _NEAR_ZERO
+        return replace(number, is_elasticity=bool(stays_positive) and self.history.units is None)
 
-    def _without(self, history: History, causes: list[InputCause]) -> np.ndarray:
+    def _without(self, history: Observations, causes: list[InputCause]) -> np.ndarray:
         segment, segments = np.arange(len(history.segments)), history.segments
         changes = [(it.change(self.inputs[it.column], segment, segments), isinstance(it, Labels)) for it in causes]
         return history.without(changes)

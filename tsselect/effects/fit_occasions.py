@@ -7,7 +7,7 @@ import numpy as np
 from tsselect.effects.baseline import Smoother
 from tsselect.effects.causes import OTHER_HOLIDAY, Effect, Occasions
 from tsselect.effects.evidence import Noise, Occurrences, Standard, estimate, pooled_sizes
-from tsselect.effects.history import History
+from tsselect.effects.history import Observations
 from tsselect.effects.occasions import BRIDGE_DAY, HOLIDAY, HOLIDAY_WEEK, KINDS, NEAR_HOLIDAY, Dates
 
 _SWEEPS = 2
@@ -26,7 +26,7 @@ _STANDARDS = {
 _UNNAMED = Standard(0.01, least_count=2, least_size=0.5)
 
 
-def fit_occasions(history: History, dates: Dates, start: int) -> tuple[Occasions, ...]:
+def fit_occasions(history: Observations, dates: Dates, start: int) -> tuple[Occasions, ...]:
     """The history's first step is the tick `start` of the dates' timeline."""
     place = dates.of_tick[start : start + len(history.target)]
     span = slice(place[0], place[-1] + 1)
@@ -42,9 +42,10 @@ def fit_occasions(history: History, dates: Dates, start: int) -> tuple[Occasions
 class _Search:
     """Each kind of occasion is estimated in turn, with the others taken out."""
 
-    def __init__(self, days: History, dates: Dates, span: slice):
+    def __init__(self, days: Observations, dates: Dates, span: slice):
         self.days, self.dates, self.span = days, dates, span
         self.names = {kind: dates.names(kind)[span] for kind in KINDS}
+        self.noise: Noise
         self.found: dict[str, Occasions] = {}
         self.changes: dict[str, np.ndarray] = {}
 
@@ -98,7 +99,7 @@ def _clearness(effects: tuple[Effect, ...]) -> float:
     return max((abs(effect.size) / (effect.error or np.inf) for effect in effects), default=-1)
 
 
-def _by_day(history: History, day: np.ndarray, dates: Dates) -> History:
+def _by_day(history: Observations, day: np.ndarray, dates: Dates) -> Observations:
     if day[-1] + 1 == len(day):
         return history
     starts, has_value = np.flatnonzero(np.diff(day, prepend=-1)), ~np.isnan(history.target)
@@ -112,7 +113,7 @@ def _by_day(history: History, day: np.ndarray, dates: Dates) -> History:
 
 
 def _effects(
-    days: History,
+    days: Observations,
     kind: str,
     names: np.ndarray,
     is_weekend: np.ndarray,

@@ -7,10 +7,12 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
+from tsselect.effects.causes import segment_means
 from tsselect.panel.grid import Grid, label_text
 
 Role = Literal["known_future", "past_only", "static"]
 Blanks = Literal["never", "sometimes", "usually"]
+_USUALLY_BLANK = 0.5  # a known input that is filled less often marks events
 _ROWS_PER_LABEL = 5  # with fewer, a column is an identifier or a comment
 
 
@@ -54,38 +56,54 @@ def encoded(grid: Grid, inputs: Iterable[Input]) -> Grid:
 
 def describe_inputs(grid: Grid, known_future: Collection[str]) -> list[Input]:
     """The columns that vary, as the rows up to the last target show them."""
-    segment, found = grid.segment_of, []
-    is_seen = grid.has_row & (grid.ticks <= grid.end)
-    is_learnt = is_seen & ~np.isnan(grid.target)
-    size = np.bincount(segment[is_learnt], abs(grid.target[is_learnt]), len(grid.segments))
-    relative = (
-        grid.target / np.where(size > 0, size / np.bincount(segment[is_learnt], None, len(size)).clip(1), 1)[segment]
-    )
-    for name in sorted(grid.inputs):
-        has_value = is_seen & ~np.isnan(grid.inputs[name])
+    history = _History(grid)
+    described = (history.describe(name, name in known_future) for name in sorted(grid.inputs))
+    return [column for column in described if column is not None]
+
+
+class _History:
+    def __init__(self, grid: Grid):
+        self.grid, self.segment, self.ticks = grid, grid.segment_of, grid.ticks
+        self.is_seen = grid.has_row & (self.ticks <= grid.end)
+
+    def describe(self, name: str, is_known: bool) -> Input | None:
+        grid, segment = self.grid, self.segment
+        has_value = self.is_seen & ~np.isnan(grid.inputs[name])
         values, owner = grid.inputs[name][has_value], segment[has_value]
         if not len(values):
-            continue
-        first, is_single = grid.extent(has_value)[0], values.min() == values.max()
-        filled = len(values) / np.count_nonzero(is_seen & (grid.ticks >= first[segment]) & (first[segment] >= 0))
+            return None
+        first = grid.extent(has_value)[0]
+        since_first = self.is_seen & (self.ticks >= first[segment]) & (first[segment] >= 0)
+        filled = len(values) / np.count_nonzero(since_first)
         is_complete = filled == 1 and (first[grid.observed[0] >= 0] >= 0).all()
+        has_one_value = values.min() == values.max()
+        is_event = is_known and (filled < _USUALLY_BLANK or (has_one_value and not is_complete))
+        if has_one_value and not is_event:
+            return None
+
         is_steady = ((values[1:] == values[:-1]) | (owner[1:] != owner[:-1])).all()
-        is_sparse = name in known_future and (filled < 0.5 or (is_single and not is_complete))
-        if is_single and not is_sparse:
-            continue
-        role: Role = (
-            "static" if is_steady and not is_sparse else "known_future" if name in known_future else "past_only"
-        )
-        labels = None
-        if name in grid.labels:
-            target = pd.Series((grid.target if role == "static" else relative)[has_value])
-            means = target.groupby(values.astype(np.int64)).mean().sort_values(kind="stable")
-            if len(means) > max(2, len(values) / _ROWS_PER_LABEL):
-                continue
-            labels = tuple(grid.labels[name][code] for code in means.index)
-        blanks: Blanks = "usually" if is_sparse else "never" if is_complete else "sometimes"
-        found.append(Input(name, role, labels, blanks, -1.0 if labels is None and not values.any() else 0.0))
-    return found
+        role: Role = "known_future" if is_known else "past_only"
+        if is_steady and not is_event:
+            role = "static"
+        blanks: Blanks = "never" if is_complete else "sometimes"
+        if is_event:
+            blanks = "usually"
+        if name not in grid.labels:
+            blank_value = 0.0 if values.any() else -1.0  # it must differ from the values
+            return Input(name, role, None, blanks, blank_value)
+        labels = self._ordered_labels(name, has_value, role)
+        if len(labels) > max(2, len(values) / _ROWS_PER_LABEL):
+            return None
+        return Input(name, role, labels, blanks)
+
+    def _ordered_labels(self, name: str, has_value: np.ndarray, role: Role) -> tuple[str, ...]:
+        """By their mean target, which for a label that changes over time is taken relative to its segment's."""
+        grid, target = self.grid, self.grid.target
+        if role != "static":
+            sizes = segment_means(grid, abs(target))
+            target = target / np.where(sizes > 0, sizes, 1)[self.segment]
+        means = pd.Series(target[has_value]).groupby(grid.inputs[name][has_value].astype(np.int64)).mean()
+        return tuple(grid.labels[name][code] for code in means.sort_values(kind="stable").index)
 
 
 def _looked_up(numbers: np.ndarray, codes: np.ndarray, is_blank: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import uniform_filter1d
 from scipy.special import gammaincc, ndtr
 
 from tsselect.effects.history import without_outages
@@ -16,11 +17,12 @@ from tsselect.features.encoding import Input
 from tsselect.panel.grid import Grid
 
 _CELLS, _MOST_STEPS = 60_000, 20_000
-_FALSE_SHARE = 0.015  # of useless inputs that pass, over all the forms and delays that each is tried in
+_FALSE_SHARE = 0.05  # at most, of useless inputs that pass, over all the forms and delays that each is tried in
 _CLEAR = 1e-4  # a p-value
 _MEMORY = 3  # steps that a surprise is measured against, beside those a season ago
 _SPIKE = 2.0  # root mean squares; so that a few large values do not decide, nor hide the rest
 _LEAST_DAYS = 30
+_VARIANCE_STEPS = 51
 _MOST_LABELS = 4
 _LEAST_CHANCE_DELAYS = 8
 
@@ -136,7 +138,11 @@ class _Correlations:
         target = _surprises(target, periods)
         self.size = fft.next_fast_len(len(target), real=True)
         self.longest_delay = max(1, longest_delay)
-        self.target, self.squares = self._spectrum(target), self._spectrum(target**2)
+        # A step's variance is that of the steps around it. Its own square would let no rare event count for much.
+        is_known = (target != 0).astype(float)
+        squares, counts = (uniform_filter1d(it, _VARIANCE_STEPS, axis=0) for it in (target**2, is_known))
+        self.target = self._spectrum(target)
+        self.squares = self._spectrum(np.where(is_known, squares / counts, 0))
 
     def p_values(self, values: np.ndarray) -> np.ndarray:
         """By delay from 0: of an effect that the segments share, or of one that differs among them."""

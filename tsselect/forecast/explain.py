@@ -90,7 +90,7 @@ def _usual_values(plan: FeaturePlan, grid: Grid, column: Input) -> np.ndarray:
         return np.full(len(grid.segments), np.nan)
     if column.labels or len(seen) <= 2 or 2 * counts.max() >= counts.sum():
         return np.full(len(grid.segments), seen[counts.argmax()])
-    return np.nan_to_num(segment_means(grid, values), nan=np.median(seen))
+    return np.nan_to_num(segment_means(grid, values), nan=float(np.median(seen)))
 
 
 def _as_given(numbers: np.ndarray, column: Input, grid: Grid) -> np.ndarray:

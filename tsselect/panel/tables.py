@@ -6,7 +6,6 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_array
 
 from tsselect._utils.names import listed, require_names
 from tsselect.panel.columns import plain_array
@@ -24,6 +23,8 @@ class NamedColumns:
         if nw.dependencies.is_polars_lazyframe(data):
             raise TypeError("X is a lazy frame. Call .collect() on it first.")
         if not is_frame:
+            from sklearn.utils import check_array
+
             data = check_array(data, dtype=None, ensure_all_finite=False, input_name="X")
         self.native = data
         self.frame = nw.from_native(data) if is_frame and not isinstance(data, pd.DataFrame) else None

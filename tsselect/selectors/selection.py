@@ -20,7 +20,7 @@ FILE_FORMAT, FILE_VERSION = "tsselect-selection", 1
 _RENAMED_SINCE_0_1 = {"strength": "segment_scores", "strength_unit": "segment_unit"}
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Selection:
     """The result of every selector: what was kept, and why.
 
