@@ -132,3 +132,11 @@ def test_holidays_tell_whether_a_sunday_starts_its_week(days_before, lift, is_en
     for seed in range(5):
         grid = read_grid(LongFrame(sundays(days_before, seed, lift), Keys()), 1, None)
         assert with_week_stamps(grid, ["US"]).timeline.frequency.stamps_end == is_end
+
+
+@pytest.mark.parametrize("days_before", [0, 6])
+def test_a_christmas_on_a_sunday_is_forecast_in_its_own_week(days_before):
+    frame = sundays(days_before, 0)
+    forecaster = tsselect.DirectForecaster(tsselect.FeatureSearch(6, holidays=["US"])).fit(frame)
+    forecast = forecaster.predict(frame).set_index("ds")["forecast"]
+    assert forecast[forecast > 130].index.tolist() == [pd.Timestamp("2022-12-25")]

@@ -50,10 +50,12 @@ class Dates:
         parts = zip(table["occasion"], table["part"], strict=True)
         names = [f"{occasion}, day {part + 1}" if part else occasion for occasion, part in parts]
         table["name"] = pd.Series(names, dtype=object)
+        if self.length > 1:  # the day off would name the holiday's own week in some years, and not in others
+            table = table[~table["occasion"].str.endswith(OBSERVED)]
         if self.length >= _MONTH_DAYS:
             month = pd.Series(table["day"].to_numpy().astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12)
-            is_moving = month.groupby(table["name"]).transform("nunique") > 1
-            table = table[is_moving & ~table["occasion"].str.endswith(OBSERVED)]
+            is_moving = month.groupby(table["name"].to_numpy()).transform("nunique") > 1
+            table = table[is_moving.to_numpy()]
         return table
 
     def names(self, kind: str) -> np.ndarray:

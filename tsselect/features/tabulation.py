@@ -21,6 +21,7 @@ from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
 from tsselect.panel.regular_axis import regular_axis
 from tsselect.panel.timeline import Frequency
+from tsselect.panel.week_stamps import stamped_at
 
 Shared = dict[Any, Any]  # what the chunks of one grid have in common
 
@@ -157,6 +158,7 @@ class Tabulation:
         return Starts(self.usual_level, self.newcomers, self.size_window if self.holds_lately_flat else None)
 
     def _with_causes(self, grid: Grid) -> Grid:
+        grid = stamped_at(grid, self.frequency.stamps_end)
         return encoded(grid, [column for column in self.encodings if column.name in self.causes.columns])
 
     def _parts(self, grid: Grid, index: RowIndex) -> list[tuple[Grid, np.ndarray]]:
@@ -172,7 +174,7 @@ class Tabulation:
         part, segment = encoded(grid.part(segments), self.encodings), index.segment - segments.start
         cells, adjustment = part.cells(segment, index.tick), None
         if self.causes:
-            everywhere = self.causes.on(part, shared)
+            everywhere = self.causes.on(stamped_at(part, self.frequency.stamps_end), shared)
             part, adjustment = replace(part, target=everywhere.take_out(part.target)), everywhere[cells]
         axis = regular_axis(grid.timeline, self.frequency)
         tick, step = axis.rows(index.tick, index.step)

@@ -22,7 +22,7 @@ def check_absent_rows(frame: pd.DataFrame, keys: Keys, frequency: Frequency | No
     if not least > 0:
         return
     try:
-        grid = read_grid(LongFrame(frame[keys.names], keys), 0, frequency, (), needs_adjacent=False)
+        grid = read_grid(LongFrame(frame[keys.names], keys), 0, frequency, (), needs_adjacent=False, finds_closed=True)
     except ValueError:  # with no regular frequency, no date is absent; whoever needs one will say so
         return
     share = 1 - grid.has_row.mean()
@@ -40,13 +40,15 @@ def with_zero_rows(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """A row for every date from each segment's first, and which of them were added."""
     long = LongFrame(frame[keys.names], keys)
+    time_codes, times = long.time_codes()
+    if frequency is not None and frequency.open is not None and not frequency.open.holds(times.tz_localize(None)).all():
+        frequency = frequency.clock  # rows at a plan's closed times need a place; the plan will name them
     grid = read_grid(long, 0, frequency, (), needs_adjacent=False)
     first, last = grid.extent(grid.has_row)
     lengths = np.maximum(last, grid.end) + 1 - first
     cell_of_tick_zero = np.cumsum(lengths) - lengths - first
     segments = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     ticks = np.arange(len(segments)) - cell_of_tick_zero[segments]
-    time_codes, times = long.time_codes()
     own_cells = cell_of_tick_zero[long.segment_codes()[0]] + grid.timeline.stamps.get_indexer(times)[time_codes]
     own_rows = np.full(len(ticks), -1)
     own_rows[own_cells] = np.arange(len(frame))

@@ -39,23 +39,26 @@ def standardise(
             out[feature, at] = (value - mean) * inverse if np.isfinite(value) else np.nan
 
 
-@compiled
 def standardise_by_training(
     train: np.ndarray, train_segment: np.ndarray, test: np.ndarray, test_segment: np.ndarray, features: np.ndarray
 ) -> None:
     """In place, both being features x rows sorted by segment."""
-    start = 0
-    while start < len(train_segment):
-        segment = train_segment[start]
-        stop = np.searchsorted(train_segment, segment, "right")
-        first, last = np.searchsorted(test_segment, segment), np.searchsorted(test_segment, segment, "right")
+    edges = np.append(np.unique(train_segment), np.iinfo(np.int64).max)
+    test_spans = [np.searchsorted(test_segment, edges[:-1], side) for side in ("left", "right")]
+    _standardise_spans(train, np.searchsorted(train_segment, edges), test, *test_spans, features)
+
+
+@compiled
+def _standardise_spans(
+    train: np.ndarray, offsets: np.ndarray, test: np.ndarray, first: np.ndarray, stop: np.ndarray, features: np.ndarray
+) -> None:
+    for segment in range(len(first)):
         for feature in features:
-            own = train[feature, start:stop]
+            own = train[feature, offsets[segment] : offsets[segment + 1]]
             mean, inverse = _mean_and_inverse_deviation(own, own)
-            for values in (own, test[feature, first:last]):
+            for values in (own, test[feature, first[segment] : stop[segment]]):
                 for i in range(len(values)):
                     values[i] = (values[i] - mean) * inverse
-        start = stop
 
 
 @compiled

@@ -35,7 +35,9 @@ def scan(
     for segment in range(len(offsets) - 1):
         start, stop = offsets[segment], offsets[segment + 1]
         y = target[start:stop]
-        with_target = np.count_nonzero(np.isfinite(y))
+        with_target = 0
+        for value in y:  # numpy's functions take long to compile
+            with_target += np.isfinite(value)
         for feature in range(len(raw)):
             x, as_number = values[raw[feature], start:stop], values[numeric[feature], start:stop]
             cell = out[:, segment, feature]
@@ -62,9 +64,12 @@ def _design_effect(codes: np.ndarray, means: np.ndarray, y: np.ndarray, n_labels
 
     The hours of one day share its date and its weather, so together they say little more than one of them.
     """
-    count, squares, run_squares, pieces = np.zeros((4, n_labels))
+    count, squares, run_squares, pieces = np.zeros(n_labels), np.zeros(n_labels), np.zeros(n_labels), np.zeros(n_labels)
+    seen, rows = 0, 0
     for i in range(len(codes)):
         if np.isfinite(codes[i]) and np.isfinite(y[i]):
+            seen += count[int(codes[i])] == 0
+            rows += 1
             count[int(codes[i])] += 1
     label = -1
     total = 0.0
@@ -83,13 +88,12 @@ def _design_effect(codes: np.ndarray, means: np.ndarray, y: np.ndarray, n_labels
             squares[label] += (y[i] - means[i]) ** 2
     clustered = 0.0
     independent = 0.0
-    rows = count.sum()
     for label in range(n_labels):
         if pieces[label] > 1:
             share = 1 - count[label] / rows
             clustered += share * run_squares[label] / count[label] * pieces[label] / (pieces[label] - 1)
             independent += share * squares[label] / (count[label] - 1)
-    return np.count_nonzero(count), clustered / independent if clustered > _CHANCE_CLUSTERING * independent else 1.0
+    return seen, clustered / independent if clustered > _CHANCE_CLUSTERING * independent else 1.0
 
 
 @compiled

@@ -25,6 +25,7 @@ from tsselect.panel.grid import Grid
 from tsselect.panel.panel import Panel
 from tsselect.panel.regular_axis import regular_axis
 from tsselect.panel.stores import LongStore
+from tsselect.panel.week_stamps import with_week_stamps
 from tsselect.search.metric_choice import AUTO, choose_metric
 from tsselect.search.reference_choice import choose_references, reference_options
 from tsselect.search.screening import Screening, screen
@@ -66,6 +67,7 @@ class Task:
 
 def build_pool(grid: Grid, keys: Keys, task: Task) -> Pool:
     _check_history(grid, task)
+    grid = with_week_stamps(grid, task.countries)
     inputs = describe_inputs(grid.sample(_DESCRIBED_CELLS), task.known)
     if labelled := [column.name for column in inputs if column.name in task.signs and column.labels]:
         raise ValueError(f"signs names {listed(labelled)}, which holds labels. Only a number or a flag can rise.")
