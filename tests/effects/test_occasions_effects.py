@@ -108,3 +108,13 @@ def test_series_without_occasions_show_next_to_none(kind):
     frames = [panel(make, 1100, 7, segments=4, seed=seed) for seed in range(6)]
     found = [len(plan_of(frame, 7, holidays=["US"], selector="passthrough").effects()) for frame in frames]
     assert np.mean(found) <= 1.5
+
+
+def test_a_holiday_that_fell_on_a_weekend_last_year():
+    days_off = pd.DatetimeIndex(list(holidays.country_holidays("US", years=range(2015, 2017))))
+
+    def make(dates, random, number):
+        return {"truth": np.where((dates.dayofweek > 4) | dates.isin(days_off), 40.0, 100.0)}
+
+    found = forecast(panel(make, 545, 14, start="2015-01-01"), 14, holidays=["US"])
+    assert found.forecast[found.timestamp == "2016-07-04"].to_numpy() == pytest.approx(40, rel=0.1)

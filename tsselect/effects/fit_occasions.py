@@ -82,7 +82,29 @@ class _Search:
         if (self.names[kind] == "").all():
             return ()
         is_weekend = self.dates.is_weekend[self.span]
-        return _effects(self.days, kind, self.names[kind], is_weekend, self._without(kind), self.baseline, self.noise)
+        target = self._without(kind)
+        effects = _effects(self.days, kind, self.names[kind], is_weekend, target, self.baseline, self.noise)
+        if kind == HOLIDAY:
+            return self._with_weekdays(effects)
+        if kind == NEAR_HOLIDAY:  # one odd day beside a holiday that does nothing is chance
+            holidays = tuple(effect.value for effect in self.found[HOLIDAY].effects) if HOLIDAY in self.found else ()
+            return tuple(effect for effect in effects if effect.seen > 1 or effect.value.endswith(holidays))
+        return effects
+
+    def _with_weekdays(self, effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
+        """A holiday that has so far fallen on weekends alone will on a weekday do at least what the others do."""
+        common = next((effect for effect in effects if effect.value == OTHER_HOLIDAY), None)
+        if common is None:
+            return effects
+        seen_on_weekdays = set(self.names[HOLIDAY][~self.dates.is_weekend[self.span]])
+        to_come = self.dates.weekday_holidays - seen_on_weekdays
+        found = []
+        for effect in effects:
+            share = max(0.0, effect.size / common.size)
+            if effect.value in to_come and share < 1:
+                effect = replace(common, value=effect.value, seen=effect.seen, on_weekends=round(share, 2))
+            found.append(effect)
+        return tuple(found)
 
     def _keep(self, kind: str, effects: tuple[Effect, ...]) -> None:
         self.found.pop(kind, None)

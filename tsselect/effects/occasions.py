@@ -58,6 +58,12 @@ class Dates:
             table = table[is_moving.to_numpy()]
         return table
 
+    @property
+    def weekday_holidays(self) -> set[str]:
+        """Those that do not always fall on a weekend."""
+        is_weekend = np.isin(_weekday(self.holidays["day"].to_numpy()), weekend_days(self.countries))
+        return set(self.holidays["name"][~is_weekend])
+
     def names(self, kind: str) -> np.ndarray:
         """For each step, the occasion of this kind that it falls on; "" for none."""
         if kind not in self._names:
