@@ -8,7 +8,7 @@ from series import HORIZON, QUICK, blanked, search, share_missed, shops
 
 import tsselect as ts
 from tsselect.adapters.protocol import NoForecastError
-from tsselect.forecast.blend import Blend
+from tsselect.forecast.blend import FittedBlend
 
 FRAME = shops().drop(columns="plan")
 FRAME["open"] = 1.0 * (FRAME.timestamp.dt.day_of_year % 13 != 4)
@@ -28,7 +28,7 @@ def only(fitted, monkeypatch):
     """The forecaster, with all of the weight on one member."""
 
     def given(member):
-        monkeypatch.setattr(fitted, "blend_", Blend((member,), (0, 1), (0, 1), (1, 1)))
+        monkeypatch.setattr(fitted, "blend_", FittedBlend((member,), (0, 1), (0, 1), (1, 1)))
         return fitted
 
     return given
@@ -64,7 +64,7 @@ def test_a_member_that_reads_no_input_follows_the_effects(only):
 
 def test_bounds_hold():
     forecaster = ts.DirectForecaster(search(), QUICK, bounds=(20, 100), blend_with=[Weekly(width=500)]).fit(DATA)
-    forecaster.blend_ = Blend((Weekly(width=500),), (0, 1), (0, 1), (1, 1))
+    forecaster.blend_ = FittedBlend((Weekly(width=500),), (0, 1), (0, 1), (1, 1))
     values = forecaster.predict(DATA, level=80)[["forecast", "lower", "upper"]].to_numpy()
     assert (values.min(), values.max()) == (20, 100)
 

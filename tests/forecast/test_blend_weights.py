@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 import tsselect as ts
 from tsselect.features.future import horizon_rows
-from tsselect.forecast.blend import Blend, fit_blend
+from tsselect.forecast.blend import FittedBlend, fit_blend
 from tsselect.forecast.blend_weights import likely_weights
 
 
@@ -92,7 +92,7 @@ def test_validation_uses_a_few_of_the_latest_origins(noise):
 def test_the_mix_by_hand(noise):
     plan, grid = noise
     index, own = horizon_rows(np.arange(4), np.full(4, 119), 7), constant(10, 1)
-    blend = Blend((Weekly(times=0, shift=20, width=3),), (0.75, 0.25), (0.5, 0.5), (1, 1))
+    blend = FittedBlend((Weekly(times=0, shift=20, width=3),), (0.75, 0.25), (0.5, 0.5), (1, 1))
     forecast, (upper, lower) = blend.mix(plan, grid, index, [0.9, 0.2], own)
     np.testing.assert_allclose(forecast, 12.5)
     np.testing.assert_allclose(upper, 12.5 + 2 * ndtri(0.9))
@@ -105,7 +105,7 @@ def test_the_mix_by_hand(noise):
 def test_a_member_without_quantiles_takes_our_spread_and_one_without_weight_is_not_run(noise):
     plan, grid = noise
     index, idle = horizon_rows(np.arange(4), np.full(4, 119), 7), Weekly()
-    blend = Blend((Weekly(times=0, shift=20, width=np.nan), idle), (0.5, 0.5, 0), (0.5, 0.5, 0), (1, 1, 9))
+    blend = FittedBlend((Weekly(times=0, shift=20, width=np.nan), idle), (0.5, 0.5, 0), (0.5, 0.5, 0), (1, 1, 9))
     np.testing.assert_allclose(blend.mix(plan, grid, index, [0.9], constant(10, 1))[1], 15 + ndtri(0.9))
     assert not idle.histories
 
@@ -114,4 +114,4 @@ def test_a_member_without_quantiles_takes_our_spread_and_one_without_weight_is_n
 def test_damaged_weights_are_refused(weights):
     document = {"members": [{"host": "chronos"}], "weights": weights, "spread_weights": [0, 1], "errors": [1, 1]}
     with pytest.raises(ValueError, match="weight"):
-        Blend.from_dict(document)
+        FittedBlend.from_dict(document)

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from series import QUICK, blanked, search, share_missed, shops
 
 import tsselect as ts
-from tsselect.adapters.protocol import History
+from tsselect.adapters.protocol import SeriesHistory
 from tsselect.adapters.registry import adapter_from
 from tsselect.cli.main import main
 from tsselect.hosts.chronos.adapter import Chronos, _interpolation, _loaded
@@ -57,7 +57,7 @@ def test_quantiles_between_and_beyond_the_trained_ones():
 @pytest.mark.pretrained
 def test_forecasts_are_the_models_own_and_follow_from_each_history_alone():
     random, chronos = np.random.default_rng(0), Chronos()
-    histories = [History(random.exponential(10 * length, length), {}, {}) for length in (200, 40, 90)]
+    histories = [SeriesHistory(random.exponential(10 * length, length), {}, {}) for length in (200, 40, 90)]
     together = chronos.forecast(histories, 5, [0.1, 0.5, 0.9])
     for at, history in enumerate(histories):
         (alone,), _ = chronos._pipeline().predict_quantiles([history.target], 5, [0.1, 0.5, 0.9])
@@ -71,7 +71,7 @@ def test_it_reads_known_inputs_and_takes_gaps():
     random = np.random.default_rng(0)
     flag = 1.0 * (random.random(200) < 0.3)
     target = np.where(random.random(200) < 0.05, np.nan, 100 + 50 * flag + random.normal(size=200))
-    history = History(target, {"flag": flag, "rain": random.random(200)}, {"flag": np.array([0.0, 1, 1, 0])})
+    history = SeriesHistory(target, {"flag": flag, "rain": random.random(200)}, {"flag": np.array([0.0, 1, 1, 0])})
     np.testing.assert_allclose(Chronos().forecast([history], 4, [0.5]).quantiles[0, 0], [100, 150, 150, 100], rtol=0.06)
 
 
@@ -93,7 +93,7 @@ def test_a_blend_is_accurate_and_survives_saving(tmp_path):
 def test_a_folder_is_the_same_model_and_other_folders_are_refused(tmp_path):
     from huggingface_hub import try_to_load_from_cache
 
-    histories = [History(np.arange(30.0), {}, {})]
+    histories = [SeriesHistory(np.arange(30.0), {}, {})]
     named = Chronos().forecast(histories, 3, [0.5])
     folder = Path(try_to_load_from_cache("amazon/chronos-2", "config.json")).parent
     np.testing.assert_array_equal(Chronos(folder).forecast(histories, 3, [0.5]).mean, named.mean)

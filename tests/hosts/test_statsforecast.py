@@ -4,7 +4,7 @@ import pytest
 from members import grid_of
 
 from tsselect.adapters.histories import adapter_rows
-from tsselect.adapters.protocol import History
+from tsselect.adapters.protocol import SeriesHistory
 from tsselect.adapters.registry import find_adapter, host_module
 from tsselect.features.future import horizon_rows
 
@@ -28,7 +28,9 @@ def test_forecasts_and_quantiles_are_statsforecasts_own():
 
 
 def test_a_model_without_intervals_gives_points():
-    answer = find_adapter(models.WindowAverage(3)).forecast([History(np.array([1, np.nan, 5]), {}, {})], 2, [0.1, 0.5])
+    answer = find_adapter(models.WindowAverage(3)).forecast(
+        [SeriesHistory(np.array([1, np.nan, 5]), {}, {})], 2, [0.1, 0.5]
+    )
     np.testing.assert_allclose(answer.mean, [[3, 3]])
     np.testing.assert_allclose(answer.quantiles[:, 0], [[np.nan, np.nan], [3, 3]])
 
@@ -37,14 +39,14 @@ def test_a_regression_gets_the_known_inputs_that_vary():
     flag = np.arange(80) % 5 == 0
     past = {"flag": 1.0 * flag, "constant": np.ones(80), "measured": walk(80, 1)}
     future = {"flag": np.array([0.0, 1.0]), "constant": np.ones(2)}
-    history = History(10 + 20 * flag + 0.01 * walk(80), past, future)
+    history = SeriesHistory(10 + 20 * flag + 0.01 * walk(80), past, future)
     answer = find_adapter(models.ARIMA((1, 0, 0))).forecast([history], 2, [])
     assert answer.mean[0, 1] - answer.mean[0, 0] == pytest.approx(20, abs=0.2)
 
 
 def test_a_series_that_is_refused_does_not_stop_the_others():
-    adapter, short = find_adapter(models.AutoETS()), History(walk(2), {}, {})
-    answer = adapter.forecast([short, History(walk(40), {}, {})], 3, [0.5])
+    adapter, short = find_adapter(models.AutoETS()), SeriesHistory(walk(2), {}, {})
+    answer = adapter.forecast([short, SeriesHistory(walk(40), {}, {})], 3, [0.5])
     assert np.isnan(answer.mean).all(axis=1).tolist() == [True, False]
     with pytest.raises(ValueError, match="AutoETS could not forecast any series"):
         adapter.forecast([short], 3, [0.5])

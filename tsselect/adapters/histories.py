@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsselect.adapters.protocol import Adapter, History
+from tsselect.adapters.protocol import Adapter, SeriesHistory
 from tsselect.features.encoding import Input, encoded
 from tsselect.features.origins import RowIndex
 from tsselect.panel.grid import Grid
@@ -53,7 +53,7 @@ def adapter_rows(
     return _finite(forecast), _finite(bounds)
 
 
-def _history(grid: Grid, segment: int, origin: int, horizon: int, known: Sequence[str]) -> History:
+def _history(grid: Grid, segment: int, origin: int, horizon: int, known: Sequence[str]) -> SeriesHistory:
     first = grid.observed[0][segment]
     start = grid.offsets[segment] + first - grid.starts[segment]
     length = origin - first + 1
@@ -65,7 +65,7 @@ def _history(grid: Grid, segment: int, origin: int, horizon: int, known: Sequenc
             return found
         return np.concatenate([found, np.full(steps - len(found), np.nan)])
 
-    return History(
+    return SeriesHistory(
         span(grid.target, 0, length),
         {name: span(values, 0, length) for name, values in grid.inputs.items()},
         {name: span(grid.inputs[name], length, horizon) for name in known},

@@ -13,7 +13,7 @@ class NoForecastError(ValueError):
 
 
 @dataclass
-class History:
+class SeriesHistory:
     """One segment as it was known at one origin, not to be changed. Gaps are NaN; the target starts with a value."""
 
     target: np.ndarray
@@ -38,7 +38,7 @@ class Adapter(ABC):
         """For tables and messages."""
 
     @abstractmethod
-    def forecast(self, histories: Sequence[History], horizon: int, quantiles: Sequence[float]) -> Forecasts:
+    def forecast(self, histories: Sequence[SeriesHistory], horizon: int, quantiles: Sequence[float]) -> Forecasts:
         """Each history's forecast must follow from that history alone, since another may reach into its future."""
 
     def check_ready(self) -> None:  # noqa: B027

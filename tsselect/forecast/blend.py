@@ -47,7 +47,7 @@ class Opinions:
 
 
 @dataclass(frozen=True)
-class Blend:
+class FittedBlend:
     """Each tuple of numbers has ours first, and then one for each member."""
 
     members: tuple[Adapter, ...]
@@ -96,7 +96,7 @@ class Blend:
         return None if None in members else vars(self) | {"members": members}
 
     @classmethod
-    def from_dict(cls, document: dict[str, Any]) -> "Blend":
+    def from_dict(cls, document: dict[str, Any]) -> "FittedBlend":
         numbers = {name: tuple(map(float, values)) for name, values in document.items() if name != "members"}
         return cls(tuple(map(adapter_from, document["members"])), **numbers)
 
@@ -115,7 +115,7 @@ def blend_members(blend_with: Any) -> list[Adapter]:
     return members
 
 
-def fit_blend(members: Sequence[Adapter], plan: FeaturePlan, grid: Grid, own: Forecast) -> Blend:
+def fit_blend(members: Sequence[Adapter], plan: FeaturePlan, grid: Grid, own: Forecast) -> FittedBlend:
     """`own` must give our forecasts of the history from models that have not seen it."""
     index = _validation_rows(grid, plan.horizon)
     shares = [*_SCORED_QUANTILES, MEDIAN]
@@ -125,7 +125,7 @@ def fit_blend(members: Sequence[Adapter], plan: FeaturePlan, grid: Grid, own: Fo
     is_scored = ~np.isnan(actual) & (scale > 0)
     count = len(answers)
     if not is_scored.any():  # too short a history to tell the members apart
-        return Blend(tuple(members), (1 / count,) * count, (1 / count,) * count, (1.0,) * count)
+        return FittedBlend(tuple(members), (1 / count,) * count, (1 / count,) * count, (1.0,) * count)
 
     def loss(weights: np.ndarray) -> float:
         misses = (actual - weights @ opinions.points)[is_scored] / scale[is_scored]
@@ -142,7 +142,7 @@ def fit_blend(members: Sequence[Adapter], plan: FeaturePlan, grid: Grid, own: Fo
     spread_weights = likely_weights(pinball_loss, count, evidence)
     losses = np.array([loss(alone) for alone in np.eye(count)]) + np.finfo(float).eps
     errors = losses / losses[0]
-    return Blend(tuple(members), tuple(weights.tolist()), tuple(spread_weights.tolist()), tuple(errors.tolist()))
+    return FittedBlend(tuple(members), tuple(weights.tolist()), tuple(spread_weights.tolist()), tuple(errors.tolist()))
 
 
 def _member_rows(

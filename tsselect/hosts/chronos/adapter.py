@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
@@ -13,7 +13,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.special import ndtri
 
 from tsselect._utils.checks import check_count
-from tsselect.adapters.protocol import Adapter, Forecasts, History
+from tsselect.adapters.protocol import Adapter, Forecasts, SeriesHistory
 
 _FILES = ["*.json", "*.safetensors"]  # settings and weights, and nothing that could run
 _BATCH = 32  # series, inputs included; more is no faster on a CPU, and takes more memory
@@ -70,7 +70,7 @@ class Chronos(Adapter):
     def to_dict(self) -> dict[str, Any]:
         return {"host": "chronos", "model": os.fspath(self.model), "device": str(self.device), "context": self.context}
 
-    def forecast(self, histories: Sequence[History], horizon: int, quantiles: Sequence[float]) -> Forecasts:
+    def forecast(self, histories: Sequence[SeriesHistory], horizon: int, quantiles: Sequence[float]) -> Forecasts:
         pipeline = self._pipeline()
         context = min(self.context, pipeline.model_context_length)
         order = np.argsort([len(history.target) for history in histories])  # a batch is padded to its longest
@@ -96,7 +96,7 @@ def adapt(thing: Any) -> None:
 
 def from_settings(settings: dict[str, Any]) -> Chronos:
     """A file may name any model, so opening one is no request to download."""
-    return Chronos(**settings | {"download": False})
+    return replace(Chronos(**settings), download=False)
 
 
 @lru_cache(maxsize=2)
@@ -124,7 +124,7 @@ def _loaded(model: str, device: str, download: bool) -> Any:
     return pipeline
 
 
-def _task(history: History, context: int) -> dict[str, Any]:
+def _task(history: SeriesHistory, context: int) -> dict[str, Any]:
     return {
         "target": history.target[-context:].astype(np.float32),
         "past_covariates": {name: values[-context:].astype(np.float32) for name, values in history.past.items()},

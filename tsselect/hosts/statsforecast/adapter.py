@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tsselect.adapters.histories import MEDIAN
-from tsselect.adapters.protocol import Adapter, Forecasts, History, NoForecastError
+from tsselect.adapters.protocol import Adapter, Forecasts, NoForecastError, SeriesHistory
 
 
 def adapt(thing: Any) -> "StatsModel | None":
@@ -35,7 +35,7 @@ class StatsModel(Adapter):
     def versions(self) -> dict[str, str]:
         return {"statsforecast": version("statsforecast")}
 
-    def forecast(self, histories: Sequence[History], horizon: int, quantiles: Sequence[float]) -> Forecasts:
+    def forecast(self, histories: Sequence[SeriesHistory], horizon: int, quantiles: Sequence[float]) -> Forecasts:
         mean = np.full((len(histories), horizon), np.nan)
         bounds = np.full((len(quantiles), len(histories), horizon), np.nan)
         levels = sorted({_level(share) for share in quantiles if share != MEDIAN})
@@ -54,7 +54,7 @@ class StatsModel(Adapter):
             raise NoForecastError(f"{self.name} could not forecast any series: {reason}.") from failures[0]
         return Forecasts(mean, bounds)
 
-    def _answer(self, history: History, horizon: int, levels: list[float]) -> dict[str, np.ndarray]:
+    def _answer(self, history: SeriesHistory, horizon: int, levels: list[float]) -> dict[str, np.ndarray]:
         arguments = {"y": _without_gaps(history.target), "h": horizon}
         if getattr(self.model, "uses_exog", False):
             arguments |= _regressors(history)
@@ -81,7 +81,7 @@ def _key(share: float) -> str:
     return f"{side}-{_level(share)}"
 
 
-def _regressors(history: History) -> dict[str, np.ndarray]:
+def _regressors(history: SeriesHistory) -> dict[str, np.ndarray]:
     """The known inputs that have varied, since a regression cannot tell a constant from its intercept."""
     steps, columns = len(history.target), []
     for name, future in history.future.items():
