@@ -15,6 +15,7 @@ from tsselect.features import (
     changes,
     inputs,
     lags,
+    last_year,
     peers,
     seasons,
     smoothing,
@@ -150,6 +151,12 @@ def fitted_smoothing(s):
     return (weights * forecasts).sum() / weights[forecasts.notna()].sum()
 
 
+def grown_last_year(s):
+    pairs = pd.DataFrame({"now": s.y, "then": s.y.shift(364)}).tail(30).dropna()
+    value = s.y[s.time - pd.Timedelta(days=364)]
+    return value + (s.moved(value, pairs.now.mean(), pairs.then.mean()) - value) * len(pairs) / (len(pairs) + 3)
+
+
 def usual_change(s, lag):
     return np.sqrt(s.y.diff(lag).abs()).tail(WINDOW).mean() ** 2
 
@@ -198,6 +205,7 @@ SLOW = {
     trends.Trend(1, 20, False, "steady", 2): lambda s: line(s.y, "steady", 2, s.step),
     trends.Trend(1, 20, False, "recent"): lambda s: line(s.y, "recent", 0, s.step),
     trends.Trend(1, 20, False, "latest"): lambda s: line(s.y, "latest", 0, s.step),
+    last_year.LastYear(364, 30): grown_last_year,
     SMOOTHING: fitted_smoothing,
     changes.RelativeChange(7): lambda s: min(usual_change(s, 1), usual_change(s, 7)) / (10 * s.cushion),
     changes.Shift(1, 2 * WINDOW, False, 7): shift,
@@ -251,5 +259,5 @@ def test_a_feature_equals_its_slow_statement(feature):
 
 def test_every_kind_of_candidate_has_a_slow_statement():
     written, stated = {type(feature) for feature in rich()[1].all_features}, set(map(type, SLOW))
-    assert stated - written == {calendar.Phase, calendar.Elapsed, changes.Shift}
+    assert stated - written == {calendar.Phase, calendar.Elapsed, changes.Shift, last_year.LastYear}
     assert not written - stated

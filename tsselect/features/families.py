@@ -6,6 +6,7 @@ from tsselect.features import (
     calendar,
     inputs,
     lags,
+    last_year,
     peers,
     seasons,
     smoothing,
@@ -16,7 +17,20 @@ from tsselect.features import (
 from tsselect.features.base import Feature
 from tsselect.features.profile import Profile
 
-FAMILIES = (lags, windows, smoothing, trends, seasons, anniversaries, calendar, inputs, static, peers, blends)
+FAMILIES = (
+    lags,
+    windows,
+    smoothing,
+    trends,
+    seasons,
+    anniversaries,
+    last_year,
+    calendar,
+    inputs,
+    static,
+    peers,
+    blends,
+)
 
 
 def propose_features(profile: Profile) -> list[Feature]:

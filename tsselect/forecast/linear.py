@@ -33,5 +33,11 @@ class Linear:
         slopes = solution[:-1] / deviations
         return cls(x.min(axis=0), x.max(axis=0), slopes, float(solution[-1] - means @ slopes))
 
+    @classmethod
+    def of_column(cls, column: int, width: int, seen: tuple[float, float]) -> "Linear":
+        """One feature as the forecast."""
+        least, most = seen
+        return cls(np.full(width, least), np.full(width, most), np.eye(width)[column], 0.0)
+
     def predict(self, x: np.ndarray) -> np.ndarray:
         return np.clip(x, self.least, self.most) @ self.slopes + self.intercept

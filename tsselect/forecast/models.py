@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tsselect._utils.threads import thread_count
+from tsselect.features.last_year import LastYear
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.reference import Reference
 from tsselect.features.sample import Column
@@ -50,7 +51,7 @@ class BoosterEnsemble:
         return (*plan.columns, *(Column(f"level {at}", it) for at, it in enumerate(levels) if it not in present))
 
     def references(self, plan: FeaturePlan) -> list[Reference]:
-        return list(plan.references)
+        return [reference for reference in plan.references if not isinstance(reference.level, LastYear)]
 
     @property
     def has_our_aim(self) -> bool:

@@ -13,7 +13,7 @@ from tsselect.features.reference import Reference, Scale
 from tsselect.features.sample import ModelTable
 from tsselect.forecast.linear import Linear
 from tsselect.forecast.models import BoosterEnsemble, Model
-from tsselect.forecast.trust import Trust, validated_trust
+from tsselect.forecast.trust import Trust, last_year_column, validated_trust
 from tsselect.panel.grid import Grid
 
 _WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several origins
@@ -56,7 +56,7 @@ class PlanModel:
         members, tables = zip(*thread_map(fit_member, range(len(references)), thread_count()), strict=True)
         if isinstance(model, BoosterEnsemble) and model.has_our_aim and tables[0] is not None:
             trust = validated_trust(plan, model, tables[0], draws)
-            return cls(plan, model, _hedged(members, Linear.fit(tables[0].x, tables[0].y, plan.metric), trust))
+            return cls(plan, model, _hedged(plan, members, tables[0], trust))
         return cls(plan, model, list(members))
 
     @property
@@ -81,11 +81,17 @@ class PlanModel:
         return table.scale.to_target(np.clip(departures, *member.seen))
 
 
-def _hedged(boosters: Sequence[Member], linear: Linear, trust: Trust) -> list[Member]:
-    """The boosters, and the two plainer forecasts that take the weight which validation denies them."""
-    first = boosters[0]
-    return [
-        *(replace(booster, weight=trust.boosters / len(boosters)) for booster in boosters),
-        replace(first, fitted=linear, weight=trust.linear),
-        replace(first, fitted=None, seen=(0, 0), weight=trust.level),
+def _hedged(plan: FeaturePlan, boosters: Sequence[Member], table: ModelTable, trust: Trust) -> list[Member]:
+    """The boosters, and the plainer forecasts that take the weight which validation denies them."""
+    first, rest = boosters[0], 1 - trust.last_year
+    members = [
+        *(replace(booster, weight=rest * trust.boosters / len(boosters)) for booster in boosters),
+        replace(first, fitted=Linear.fit(table.x, table.y, plan.metric), weight=rest * trust.linear),
+        replace(first, fitted=None, seen=(0, 0), weight=rest * trust.level),
     ]
+    column = last_year_column(plan)
+    if column is not None:
+        members.append(
+            replace(first, fitted=Linear.of_column(column, len(plan.columns), first.seen), weight=trust.last_year)
+        )
+    return members

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tsselect._utils.threads import model_map, thread_count
+from tsselect.features import last_year
 from tsselect.features.base import Feature, Unit
 from tsselect.features.blends import Combination, combination
 from tsselect.features.inputs import proportional_inputs
@@ -20,7 +21,7 @@ from tsselect.panel.panel import Panel
 
 _ROWS, _COLUMNS, _FOLDS = 6_000, 30, 3
 _MARGIN = 0.02  # of the error, by which another must beat the first option, which is seldom far from the best
-_KEPT = 3
+_KEPT = 2
 _QUICK = {
     "n_estimators": 30,
     "learning_rate": 0.2,
@@ -35,9 +36,10 @@ def reference_options(profile: Profile, metric: str, own: Sequence[Feature]) -> 
     relative: Kind = "log" if metric == "MAE" else "ratio"
     combined, is_damped = combination(profile), metric == "MAE"
     others = [*proportional_inputs(profile)[:1], *(feature for feature in own if feature.unit is Unit.LEVEL)]
+    levels = [combined, *others, combined.base, *last_year.propose(profile)]
     return [
         by_own_changes(combined, combined.period, is_damped),
-        *(Reference(level, relative, is_damped=is_damped) for level in (combined, *others, combined.base)),
+        *(Reference(level, relative, is_damped=is_damped) for level in levels),
     ]
 
 
@@ -53,25 +55,30 @@ def with_deviations(references: Sequence[Reference], sample: Sample) -> list[Ref
 def choose_references(
     options: Sequence[Reference], sample: Sample, columns: Sequence[Column], panel: Panel, horizon: int, cv: Any
 ) -> tuple[tuple[Reference, ...], list[Feature]]:
-    """The best few with different levels, best first; and the levels that were fitted, as further candidates."""
+    """The best two, best first, and then the plainer ones; and the levels that were fitted, as further candidates."""
+    base = cast(Combination, options[0].level).base
+    plainer = [it for it in options if it.level == base or isinstance(it.level, last_year.LastYear)]
+    contenders = [it for it in options if it not in plainer]
+    found = with_deviations(fitted_references(contenders, sample), sample)
+    fitted_levels = [it.level for it in found if isinstance(it.level, Combination)]
+    plainer = with_deviations(plainer, sample)
+
     index = sample.index
     rows = np.flatnonzero(np.random.default_rng(0).random(len(index)) * len(index) < 2 * _ROWS)
     design = Design(np.empty((len(rows), 0)), rows, index.segment[rows], index.tick[rows], np.empty(0), rows)
     splits = time_splits(design, horizon, _FOLDS) if cv is None else user_splits(cv, design, panel)
-    found = with_deviations(fitted_references(options, sample), sample)
-    fitted_levels = [it.level for it in found if isinstance(it.level, Combination)]
     if splits:
         first_training, _ = splits[0]
         earliest = rows[first_training]  # what is fitted here has seen none of the blocks
-        tried = with_deviations(fitted_references(options[:-1], sample[earliest]), sample)
-        strongest = _strongest(columns, sample[earliest[:: 1 + len(earliest) // _ROWS]], found[-1])
+        tried = with_deviations(fitted_references(contenders, sample[earliest]), sample)
+        strongest = _strongest(columns, sample[earliest[:: 1 + len(earliest) // _ROWS]], plainer[0])
         validated = sample[rows]
         tables = [validated.table(reference, strongest) for reference in tried]
         errors = model_map(lambda table: _errors(table, splits), tables, thread_count())
         order = np.argsort(np.mean(errors, axis=1), kind="stable")
         first = order[0] if is_clearly_better(errors[order[0]], errors[0], 1, _MARGIN) else 0
-        found = [*(found[at] for at in dict.fromkeys((first, *order))), found[-1]]
-    return (*found[:-1][: _KEPT - 1], found[-1]), list(dict.fromkeys(fitted_levels))
+        found = [found[at] for at in dict.fromkeys((first, *order))]
+    return (*found[:_KEPT], *plainer), list(dict.fromkeys(fitted_levels))
 
 
 def _strongest(columns: Sequence[Column], sample: Sample, reference: Reference) -> list[Column]:
