@@ -8,7 +8,6 @@ import numpy as np
 from tsselect.effects.causes import segment_means
 from tsselect.features.base import values_of
 from tsselect.features.profile import Profile
-from tsselect.features.reference import Reference
 from tsselect.features.rows import Rows, on_shared_cells
 from tsselect.features.seasons import FEW_SEASONS, SeasonalWindow
 from tsselect.panel.grid import Grid
@@ -55,12 +54,6 @@ class Newcomers:
         if not self.young or not (first >= 0).any():
             return False
         return bool(first.min() < 0 or first.max() > first.min())
-
-    def size_shares(self, rows: Rows, reference: Reference) -> np.ndarray:
-        """The reference's size in a segment with no history, as a share of its level: that of the peers' series."""
-        if not self.young or rows.peers is None:
-            return np.ones(len(rows.tick))
-        return reference.sizes(rows.of_peers)
 
     def young_levels(self, rows: Rows, default: float) -> np.ndarray:
         """A young segment's values so far, moved along its peers' season; NaN for any other segment."""

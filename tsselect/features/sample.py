@@ -99,8 +99,7 @@ class Sample:
         is_new = np.isnan(level)
         if is_new.any():
             usual = self._each("usual", lambda rows: newcomers.usual_levels(rows, self.starts.usual_level))
-            share = self._each(("share", reference), lambda rows: newcomers.size_shares(rows, reference))
-            level, size = np.where(is_new, usual, level), np.where(is_new, abs(usual) * share, size)
+            level, size = np.where(is_new, usual, level), np.where(is_new, abs(usual), size)
         if newcomers.young:
             young = self._each("young", lambda rows: newcomers.young_levels(rows, self.starts.usual_level))
             level = np.where(np.isnan(young), level, young)
