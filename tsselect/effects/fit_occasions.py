@@ -84,12 +84,7 @@ class _Search:
         is_weekend = self.dates.is_weekend[self.span]
         target = self._without(kind)
         effects = _effects(self.days, kind, self.names[kind], is_weekend, target, self.baseline, self.noise)
-        if kind == HOLIDAY:
-            return self._with_weekdays(effects)
-        if kind == NEAR_HOLIDAY:  # one odd day beside a holiday that does nothing is chance
-            holidays = tuple(effect.value for effect in self.found[HOLIDAY].effects) if HOLIDAY in self.found else ()
-            return tuple(effect for effect in effects if effect.seen > 1 or effect.value.endswith(holidays))
-        return effects
+        return self._with_weekdays(effects) if kind == HOLIDAY else effects
 
     def _with_weekdays(self, effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
         """A holiday that has so far fallen on weekends alone will on a weekday do at least what the others do."""
