@@ -51,6 +51,10 @@ def test_putting_back_undoes_taking_out(seed, is_share):
 def test_what_is_left_out_of_the_history():
     target = np.tile([3.0, 0, 4, 5], 30)[:, None].repeat(3, axis=1)
     target[:2, 0], target[50, 0], target[70, 1:] = 0, 500, 90
-    assert np.argwhere(np.isnan(cleaned(target))).tolist() == [[0, 0], [1, 0], [50, 0]]
+    assert np.argwhere(np.isnan(cleaned(target, np.zeros(target.shape, dtype=bool)))).tolist() == [
+        [0, 0],
+        [1, 0],
+        [50, 0],
+    ]
     target[20:40, 1] = 0
     assert np.argwhere(np.isnan(without_outages(target))).tolist() == [[step, 1] for step in range(20, 40)]

@@ -118,3 +118,23 @@ def test_a_holiday_that_fell_on_a_weekend_last_year():
 
     found = forecast(panel(make, 545, 14, start="2015-01-01"), 14, holidays=["US"])
     assert found.forecast[found.timestamp == "2016-07-04"].to_numpy() == pytest.approx(40, rel=0.1)
+
+
+@pytest.mark.parametrize(("freq", "length", "horizon"), [("D", 875, 28), ("W", 122, 10), ("MS", 39, 6)])
+def test_a_seasonal_business_opens_as_in_earlier_years(freq, length, horizon):
+    def make(dates, random, number):
+        return {"truth": 100.0 * (np.isin(dates.month, [6, 7, 8]) | (number == 0))}
+
+    found = forecast(panel(make, length, horizon, freq), horizon)
+    assert found.truth.nunique() == 2
+    assert ((found.forecast - found.truth).abs() > 12).sum() <= 2 * (freq == "W")  # a week may lie on both sides
+
+
+def test_times_out_of_stock_that_overlap_are_no_off_season():
+    def make(dates, random, number):
+        is_out = dates.isin(pd.date_range("2019-03-01", "2019-06-30")) | dates.isin(
+            pd.date_range("2020-05-01", "2020-09-30")
+        )
+        return {"truth": 100.0 * ~is_out}
+
+    assert "off season" not in plan_of(panel(make, 800, 7), 7).effects().kind.tolist()

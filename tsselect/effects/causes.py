@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsselect.effects.occasions import HOLIDAY, KINDS, Dates
+from tsselect.effects.occasions import HOLIDAY, KINDS, OFF_SEASON, Dates, is_between
 from tsselect.panel.grid import Grid, label_text
 
 CLOSED = -1.0  # the change that leaves nothing
@@ -35,13 +35,17 @@ class Effect:
 class Occasions:
     kind: str
     effects: tuple[Effect, ...]
+    first: int = 0  # an off season's days of the year
+    last: int = 0
 
     def __post_init__(self) -> None:
-        if self.kind not in KINDS:
+        if self.kind not in (*KINDS, OFF_SEASON):
             raise ValueError(f"{self.kind!r} is no kind of occasion.")
 
     def codes(self, dates: Dates) -> np.ndarray:
         """For each of the dates, the number of its effect, or -1."""
+        if self.kind == OFF_SEASON:
+            return np.where(is_between(dates.day_of_year, self.first, self.last), 0, -1)
         names, own = dates.names(self.kind), pd.Index([effect.value for effect in self.effects], dtype=object)
         codes = own.get_indexer(names)
         if self.kind == HOLIDAY and OTHER_HOLIDAY in own:

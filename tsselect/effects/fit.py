@@ -6,19 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tsselect.effects.baseline import Smoother, longest_season
-from tsselect.effects.causes import Closure, InputCause, Labels, Number, by_segment, looked_up, segment_means
+from tsselect.effects.causes import Closure, InputCause, Labels, Number, Occasions, by_segment, looked_up, segment_means
 from tsselect.effects.effects import Effects
 from tsselect.effects.fit_labels import find_closure, fit_labels
 from tsselect.effects.fit_numbers import fit_numbers, unfitted
 from tsselect.effects.fit_occasions import fit_occasions
 from tsselect.effects.history import Observations, cleaned
 from tsselect.effects.occasions import Dates
+from tsselect.effects.off_seasons import find_off_seasons
 from tsselect.panel.grid import Grid
 
 _MOST_CELLS = 600_000
 _MOST_STEPS = 60_000
 _LEAST_STEPS = 12
 _NEAR_ZERO = 0.3  # of a number's usual value
+_SELDOM = 0.02  # of the rows
 _MOST_CODE = 7  # whole numbers from 0 to this are taken for labels
 
 
@@ -64,7 +66,8 @@ class _Rounds:
         self.day = frequency.steps_in(1) or 1
         units = None if empty.unit is None else looked_up(empty.unit_by_segment, grid.segments, empty.unit)
         smoother = Smoother.of(longest_season(frequency, periods), frequency.steps_in(7), units is None)
-        self.history = Observations(cleaned(self._window(grid.target)), grid.segments, smoother, units)
+        target = cleaned(self._window(grid.target), self._is_flagged())
+        self.history = Observations(target, grid.segments, smoother, units)
         self.dates = Dates(grid.timeline, empty.countries) if frequency.days else None
 
     def run(self) -> Effects:
@@ -72,6 +75,7 @@ class _Rounds:
         for closure in closures:
             is_closed = np.isin(self.inputs[closure.column], [effect.value for effect in closure.effects])
             self.history.target[is_closed] = np.nan
+        off_seasons = self._off_seasons()
         labelled = [column for column in self.columns if self._has_labels(column)]
         numbers = [self._number(it) for it in self.columns if it not in labelled and (it.is_related or it.sign)]
 
@@ -89,7 +93,7 @@ class _Rounds:
             numbers = [number for number in numbers if number.column in effects.columns]
             causes = self._numbers(history, numbers, labelled, causes)
             causes = self._labels(history, [it for it in labelled if it.name in effects.columns], causes)
-        return replace(effects, inputs=(*closures, *causes))
+        return replace(effects, inputs=(*closures, *causes), occasions=(*off_seasons, *effects.occasions))
 
     def _numbers(
         self, history: Observations, numbers: list[Number], labelled: list[KnownColumn], causes: list[InputCause]
@@ -124,6 +128,24 @@ class _Rounds:
             tried = np.unique(values[target == 0]) if self._has_labels(column) else np.zeros(1)
             found.append(find_closure(column.name, values, tried, target, column.sign))
         return [closure for closure in found if closure is not None]
+
+    def _off_seasons(self) -> tuple[Occasions, ...]:
+        """They are also taken out of the history."""
+        if self.dates is None or self.history.units is not None:
+            return ()
+        found = find_off_seasons(self.history.target, self.history.segments, self.dates, self.start)
+        if found:
+            factor = replace(self.empty, occasions=found).on(self.grid, {}).factor
+            self.history.target[self._window(factor) == 0] = np.nan
+        return found
+
+    def _is_flagged(self) -> np.ndarray:
+        """Where some input has a label that it seldom has, which may account for any value."""
+        found = np.zeros((self.grid.end + 1 - self.start, len(self.grid.segments)), dtype=bool)
+        for column in filter(self._has_labels, self.columns):
+            seen, counts = np.unique(self.inputs[column.name], return_counts=True)
+            found |= np.isin(self.inputs[column.name], seen[counts < _SELDOM * counts.sum()])
+        return found
 
     def _has_labels(self, column: KnownColumn) -> bool:
         values = self.inputs[column.name]

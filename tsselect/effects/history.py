@@ -53,8 +53,8 @@ def block_sums(values: np.ndarray, block: int) -> np.ndarray:
     return values if block == 1 else np.add.reduceat(values, np.arange(0, len(values), block), axis=0)
 
 
-def cleaned(target: np.ndarray) -> np.ndarray:
-    """Without the zeros before each launch, and without a value that towers over its segment and over its time."""
+def cleaned(target: np.ndarray, is_flagged: np.ndarray) -> np.ndarray:
+    """Without the zeros before each launch, and without an unflagged value that towers over its segment and its time."""
     sizes = np.nan_to_num(abs(target))
     target = np.where(np.maximum.accumulate(sizes, axis=0) > 0, target, np.nan)
     if len(target) < 2:
@@ -62,7 +62,7 @@ def cleaned(target: np.ndarray) -> np.ndarray:
     next_largest = np.partition(sizes, -2, axis=0)[-2]
     is_lone = (sizes > _LONE * next_largest) & (next_largest > 0)
     is_shared = is_lone.sum(axis=1) > 1
-    return np.where(is_lone & ~is_shared[:, None], np.nan, target)
+    return np.where(is_lone & ~is_shared[:, None] & ~is_flagged, np.nan, target)
 
 
 def without_outages(target: np.ndarray) -> np.ndarray:

@@ -11,8 +11,10 @@ from tsselect.panel.occasions import OBSERVED, holiday_table, step_days, weekend
 from tsselect.panel.timeline import Timeline
 
 HOLIDAY, BRIDGE_DAY, NEAR_HOLIDAY = "holiday", "bridge day", "near a holiday"
-HOLIDAY_WEEK = "week of a holiday"
+HOLIDAY_WEEK, OFF_SEASON = "week of a holiday", "off season"
+DATES_OF_YEAR = 365
 _NEAR_DAYS, _NEAR_WEEKS, _WEEK_DAYS = 3, 1, 7
+_LEAP_DAY = 59
 _MONTH_DAYS = 28
 _LAST_DAYS = 3  # of a month, which are counted from its end
 # A plan knows its occasions by these names, so they must not follow the locale.
@@ -38,6 +40,12 @@ class Dates:
     @cached_property
     def middle(self) -> pd.DatetimeIndex:
         return pd.DatetimeIndex(((self.first + self.last) // 2).astype("datetime64[D]").astype("datetime64[s]"))
+
+    @cached_property
+    def day_of_year(self) -> np.ndarray:
+        """From 0, with 29 February as the 28th."""
+        day = self.middle.day_of_year.to_numpy() - 1
+        return day - (self.middle.is_leap_year & (day >= _LEAP_DAY))
 
     @cached_property
     def is_weekend(self) -> np.ndarray:
@@ -81,6 +89,16 @@ class Dates:
         steps, first = np.unique(step[is_inside], return_index=True)
         found[steps] = names.to_numpy()[is_inside][first]
         return found
+
+
+def is_between(day: np.ndarray, first: int, last: int) -> np.ndarray:
+    """Of days of the year, also across its end."""
+    return (day - first) % DATES_OF_YEAR <= (last - first) % DATES_OF_YEAR
+
+
+def date_name(day_of_year: int) -> str:
+    date = pd.Timestamp("2001-01-01") + pd.Timedelta(days=day_of_year)
+    return f"{date.day} {_MONTHS[date.month - 1]}"
 
 
 def _holidays(dates: Dates) -> np.ndarray:
