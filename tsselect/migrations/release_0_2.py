@@ -1,10 +1,36 @@
 """The parts of a forecaster that 0.2.0 pickled."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from tsselect.features.origins import RowIndex
+from tsselect.features.reference import Scale
 from tsselect.forecast import plan_model
-from tsselect.forecast.intervals import Intervals  # noqa: F401
 from tsselect.forecast.models import BoosterEnsemble, Regressor
+from tsselect.panel.grid import Grid, label_text
+
+_QUANTILES = np.linspace(0, 1, 1001)
+
+
+@dataclass
+class Intervals:
+    """An error is a draw from `quantiles`, times its segment's factor, its step's, and the reference's own unit."""
+
+    quantiles: np.ndarray
+    by_step: np.ndarray
+    by_segment: dict[str, float]
+
+    def around(
+        self, forecast: np.ndarray, scale: Scale, grid: Grid, index: RowIndex, shares: Sequence[float]
+    ) -> np.ndarray:
+        """Quantiles x rows."""
+        factors = np.array([self.by_segment.get(label_text(name), 1.0) for name in grid.segments])
+        unit = np.where(scale.size > 0, np.sqrt(scale.size * (abs(forecast) + 0.1 * scale.size)), 0)
+        unit *= factors[index.segment] * self.by_step[index.step - 1]
+        return forecast + np.interp(shares, _QUANTILES, self.quantiles)[:, None] * np.nan_to_num(unit)
 
 
 class PlanModel:

@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 
 from tsselect._utils.threads import model_map, thread_count
-from tsselect.features.base import Feature, Unit
 from tsselect.features.origins import RowIndex
 from tsselect.features.plan import FeaturePlan
-from tsselect.features.reference import Scale
 from tsselect.features.sample import Sample
+from tsselect.forecast.errors.clues import simple_forecasts
 from tsselect.forecast.models import BoosterEnsemble, Model
-from tsselect.models.booster import canonical_settings
 from tsselect.panel.grid import Grid
 
 _ROWS, _LEARNT_ROWS, _MOST_DRAWS = 24_000, 12_000, 4
@@ -30,13 +28,9 @@ class HeldOut:
     """Rows, as the models that had not seen them forecast them."""
 
     sample: Sample
-    block: np.ndarray
-    scale: Scale  # of the plan's first reference
-    departures: np.ndarray  # from it, in the model's units
-
-    @property
-    def forecast(self) -> np.ndarray:
-        return self.scale.to_target(self.departures)
+    actual: np.ndarray
+    forecast: np.ndarray
+    is_exact: np.ndarray  # whether the row is closed, or its series has never moved
 
 
 @dataclass
@@ -52,30 +46,37 @@ class Validation:
     edges: np.ndarray  # the first time of each block but the first, as `Timeline.numbers`
     blocks: list[BlockModel]
 
-    def forecast(self, grid: Grid, index: RowIndex, peers: Grid | None = None) -> HeldOut:
-        """Any rows, each by the model that has not seen its time."""
-        return self.held_out(grid, self.blocks[0].plan.sample(grid, index, peers))
+    def forecast(self, grid: Grid, index: RowIndex, peers: Grid | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Any rows, each by the model that has not seen its time; and which of those forecasts are exact."""
+        plan = self.blocks[0].plan
+        peers = peers or plan.peers(grid)
+        forecast, is_exact = np.zeros(len(index)), np.zeros(len(index), dtype=bool)
+        for _, span, rows in index.by_chunk(grid):
+            held = self.held_out(grid, plan.sample(grid, rows, peers))
+            forecast[span], is_exact[span] = held.forecast, held.is_exact
+        return plan.bounds.clip(forecast, grid, index.segment), is_exact
 
     def held_out(self, grid: Grid, sample: Sample) -> HeldOut:
         block = _block_of(grid, sample.index, self.edges)
-        level, size, departures = np.zeros((3, len(sample)))
+        forecast, is_exact = np.zeros(len(sample)), np.zeros(len(sample), dtype=bool)
         for number in np.unique(block):
             rows, model = block == number, self.blocks[number]
-            table = sample[rows].table(model.plan.references[0], model.plan.columns)
-            level[rows], size[rows] = table.scale.level, table.scale.size
+            table = sample[rows].table(model.plan.references[0], model.plan.columns, is_future=True)
+            departures = np.zeros(len(table.index))
             if model.fitted is not None:
-                departures[rows] = np.clip(self.model.predict_member(model.plan, model.fitted, table.x), *model.seen)
-        return HeldOut(sample, block, self.blocks[0].plan.references[0].at(level, size), departures)
+                departures = np.clip(self.model.predict_member(model.plan, model.fitted, table.x), *model.seen)
+            forecast[rows], is_exact[rows] = table.scale.to_target(departures), table.scale.size == 0
+        return HeldOut(sample, sample.index.targets(grid), forecast, is_exact)
 
 
-def validate(plan: FeaturePlan, model: Model, grid: Grid) -> tuple[Validation, HeldOut]:
+def validate(plan: FeaturePlan, model: Model, grid: Grid, peers: Grid | None = None) -> tuple[Validation, HeldOut]:
     """The blocks' models, and what they forecast for a sample of the history."""
     count = _REGRESSOR_BLOCKS
     if isinstance(model, BoosterEnsemble):
-        model, count = BoosterEnsemble(canonical_settings(model.settings) | _QUICK), _BLOCKS
+        model, count = model.overridden(_QUICK), _BLOCKS
     draws = int(np.clip(_ROWS // np.count_nonzero(grid.has_row), 1, min(_MOST_DRAWS, plan.horizon)))
-    sample = plan.sample(grid, plan.training_rows(grid, draws, _ROWS))
-    sample.candidates = _forecasts_in(plan)
+    sample = plan.sample(grid, plan.training_rows(grid, draws, _ROWS), peers)
+    sample.candidates = simple_forecasts(plan)
     times = np.sort(grid.timeline.numbers[sample.index.tick])
     edges = np.unique(times[np.arange(1, count) * len(times) // count]) if len(times) else times
     block = _block_of(grid, sample.index, edges)
@@ -86,7 +87,8 @@ def validate(plan: FeaturePlan, model: Model, grid: Grid) -> tuple[Validation, H
         return _fit_block(plan, model, sample[rows], draws)
 
     validation = Validation(model, edges, model_map(fit_block, range(len(edges) + 1), thread_count()))
-    return validation, validation.held_out(grid, sample)
+    held = validation.held_out(grid, sample)
+    return validation, replace(held, forecast=plan.bounds.clip(held.forecast, grid, sample.index.segment))
 
 
 def _block_of(grid: Grid, index: RowIndex, edges: np.ndarray) -> np.ndarray:
@@ -109,11 +111,3 @@ def _fit_block(plan: FeaturePlan, model: Model, sample: Sample, draws: int) -> B
     if len(y) < 2 * draws or not np.ptp(y):
         return BlockModel(plan, None, (0, 0))
     return BlockModel(plan, model.fit_member(plan, 0, x, y, draws), (float(y.min()), float(y.max())))
-
-
-def _forecasts_in(plan: FeaturePlan) -> list[Feature]:
-    """What a combination may be fitted from: the plan's simple forecasts, and the parts of those that have weights."""
-    found: list[Feature] = []
-    for feature in plan.all_features:
-        found += getattr(feature, "parts", ()) if hasattr(feature, "weights") else [feature]
-    return [feature for feature in dict.fromkeys(found) if feature.unit is Unit.LEVEL]

@@ -1,0 +1,1 @@
+"""Whether a fitted forecaster can still be trusted."""

@@ -1,0 +1,1 @@
+"""A fitted forecaster as one zip file of plain data."""
