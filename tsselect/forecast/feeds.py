@@ -6,7 +6,7 @@ from tsselect._utils.names import listed
 from tsselect.features.encoding import Input
 from tsselect.features.plan import FeaturePlan
 from tsselect.forecast.fit_record import FitRecord, InputRecord, labels_in, segment_ranges
-from tsselect.panel.grid import Grid
+from tsselect.panel.grid import Grid, label_text
 
 _NAMED = 5
 _LEAST_SILENCE, _MOST_SILENCE = 3, 28  # a segment has stopped after a horizon without a target, within these steps
@@ -18,7 +18,7 @@ def feed_problems(plan: FeaturePlan, record: FitRecord | None, grid: Grid, end: 
         return []
     end = grid.end if end is None else end
     silence = int(np.clip(plan.horizon, _LEAST_SILENCE, _MOST_SILENCE))
-    problems = [_stopped(plan, grid, end, silence)]
+    problems = [_stopped(plan, record, grid, end, silence)]
     if end == grid.end:
         problems.append(_moved_origin(grid, silence))
     inputs = [] if record is None else [it for it in record.inputs if it.name in grid.inputs]
@@ -27,11 +27,14 @@ def feed_problems(plan: FeaturePlan, record: FitRecord | None, grid: Grid, end: 
     return [problem for problem in problems if problem is not None]
 
 
-def _stopped(plan: FeaturePlan, grid: Grid, end: int, silence: int) -> str | None:
+def _stopped(plan: FeaturePlan, record: FitRecord | None, grid: Grid, end: int, silence: int) -> str | None:
     last = grid.observed[1]
     has_stopped = (last >= 0) & (last < end - silence)
-    if plan.known_inputs:  # without rows for the horizon they get no forecast, and a warning of their own
-        has_stopped &= grid.extent(grid.has_row)[1] > last
+    has_later_rows = grid.extent(grid.has_row)[1] > last
+    if plan.known_inputs:  # without such rows they get no forecast, and a warning of their own
+        has_stopped &= has_later_rows
+    elif record is not None:  # series may end at different dates, and those that did at the fit are no news
+        has_stopped &= has_later_rows | ~grid.segments.map(label_text).isin(list(record.earlier_ends))
     if not has_stopped.any():
         return None
     stamps = grid.timeline.stamps
