@@ -47,7 +47,7 @@ def widening(shares: np.ndarray, count: float) -> np.ndarray:
     """By how much quantiles must move out because their scale was measured on only `count` errors."""
     tails = np.minimum(np.minimum(shares, 1 - shares), 0.49)
     freedom = max(_LEAST_FREEDOM, count / 2)
-    return stdtrit(freedom, tails) / ndtri(tails) * np.sqrt(1 + 1 / freedom)
+    return stdtrit(freedom, tails) / ndtri(tails)
 
 
 def _shape(errors: np.ndarray, weights: np.ndarray, is_centred: bool) -> np.ndarray:
