@@ -1,6 +1,7 @@
 """How often `input_value` is right."""
 
 from pathlib import Path
+from time import process_time
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from shapes import HORIZON
 import tsselect
 
 
-def _verdicts_on_inputs(seed):
+def _panel(seed):
     """`useful` is 19% of the variance that nothing else explains, and so 10% of the error."""
     random, day = np.random.default_rng(seed), np.arange(730)
     frame = pd.MultiIndex.from_product(
@@ -25,14 +26,25 @@ def _verdicts_on_inputs(seed):
         "seasonal": 3 * year + noise[3],
     }
     columns["target"] = 50 + 0.02 * day + 4 * year + 3 * (day % 7 > 4) + 0.436 * noise[0] + 0.9 * noise[4]
-    frame = frame.assign(**{name: values.ravel() for name, values in columns.items()})
-    return tsselect.input_value(frame, tsselect.FeatureSearch(14, known_future=list(columns)[:4]), progress=False)[
-        "verdict"
-    ]
+    return frame.assign(**{name: values.ravel() for name, values in columns.items()})
+
+
+def _worth(frame):
+    known = list(frame.columns.drop(["segment", "timestamp", "target"]))
+    return tsselect.input_value(frame, tsselect.FeatureSearch(14, known_future=known), progress=False)
+
+
+def _cpu_seconds(count):
+    frame = _panel(0)
+    frame = frame.join(pd.DataFrame(np.random.default_rng(1).normal(size=(len(frame), count - 4))).add_prefix("input"))
+    start = process_time()
+    _worth(frame)
+    return process_time() - start
 
 
 def inputs(folder):
-    helps = (pd.DataFrame(Parallel(-1)(map(delayed(_verdicts_on_inputs), range(40)))) == "helps").mean()
+    found = Parallel(-1)(delayed(_worth)(_panel(seed)) for seed in range(40))
+    helps = (pd.DataFrame([worth["verdict"] for worth in found]) == "helps").mean()
     frame = pd.read_csv(Path(folder) / "nordic_merch_sales.csv.gz", parse_dates=["timestamp"])
     frame = frame.join(pd.DataFrame(np.random.default_rng(0).normal(size=(len(frame), 14))).add_prefix("input"))
     search = tsselect.FeatureSearch(HORIZON, known_future=[f"input{number}" for number in range(7)])
@@ -40,6 +52,7 @@ def inputs(folder):
         "worth 10% (80%)": f"{helps['useful']:.0%}"
     }
     row["14 inputs, tutorial's size (60 s)"] = seconds(best_seconds(lambda: tsselect.input_value(frame, search)))
+    row |= {f"{count} inputs": seconds(_cpu_seconds(count)) for count in (4, 40)}
     publish("inputs", pd.DataFrame([row], ["said to help"]))
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from series import HORIZON, search, shops
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 
 import tsselect as ts
 
@@ -50,7 +50,7 @@ def test_the_work_grows_no_faster_than_the_inputs(monkeypatch):
         noise = {f"noise{at}": np.random.default_rng(at).normal(size=len(FRAME)) for at in range(count - 1)}
         frame = FRAME[["segment", "timestamp", "target"]].assign(**noise, promo=FRAME.promo)
         own = search(known_future=[*noise, "promo"], selector=ts.MRMRSelector(3))
-        assert ts.input_value(frame, ts.DirectForecaster(own, LinearRegression()), n_folds=3).index[0] == "promo"
+        assert ts.input_value(frame, ts.DirectForecaster(own, Ridge()), n_folds=3).index[0] == "promo"
         return sum(columns)
 
     assert work(16) < 2.2 * work(8)

@@ -40,7 +40,7 @@ def test_plain_functions_equal_the_metrics_of_their_names(own):
 
 @pytest.mark.parametrize("metric", [sklearn_metrics.r2_score, partial(losses.rmsse, seasonality=1)])
 def test_a_function_decides_in_its_own_direction(own, metric):
-    assert ts.compare(own, FRAME, n_folds=3, metrics=metric).advice.startswith("Use all features.")
+    assert ts.compare(own, FRAME, n_folds=3, metrics=metric).advice.startswith("Use the model with all features.")
 
 
 @pytest.mark.parametrize(

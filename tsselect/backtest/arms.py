@@ -99,11 +99,11 @@ def build_arms(host: Host, selectors: Mapping[str, Any], scrambled: bool) -> dic
 
 def _arm(host: Host, value: Any) -> Arm:
     if isinstance(value, Features):
-        forecaster, kind = host.with_features(value), "The same model on another search or plan"
+        forecaster, kind = host.with_features(value), "The same model, with other features"
     elif _host_kind(value):
         forecaster, kind = host_of(value, host.horizon).forecaster, f"Another forecaster ({type(value).__name__})"
     else:
-        return Arm(host, host.variation(value), value, "The same model after another selection")
+        return Arm(host, host.variation(value), value, "The same model, with another choice of features")
     if isinstance(host, DirectHost) and isinstance(forecaster, DirectForecaster):  # so that they share their work
         return Arm(host, host.variation(forecaster), value, kind)
     return Arm(host_of(forecaster, host.horizon, host.quantiles), None, value, kind)

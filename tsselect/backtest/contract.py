@@ -69,7 +69,7 @@ class Arm:
     host: Host
     variation: Any = None
     given: Any = None  # what the caller named
-    kind: str = "The forecaster as it was given"
+    kind: str = "The baseline, against which the others are judged"
 
 
 def selector_chain(value: Any) -> list[Selector]:

@@ -103,6 +103,7 @@ class Findings(Scores):
             self.labels[BASELINE],
             has_verdicts=not verdicts & {Verdict.TOO_FEW, Verdict.NO_BASELINE},
             has_least_error=bool(self._losses[arm] <= self._losses[others].min()),
+            features=self._complexity(arm),
         )
 
     def _complexity(self, name: str) -> float:

@@ -14,6 +14,7 @@ from tsselect.report.text import number, summary_table
 from tsselect.selectors.page import count, reasons
 
 _MOST_EFFECTS = 20
+_FINE_SHARE = 0.1  # below it, a percentage gets a decimal
 
 
 def comparison_page(found: Findings) -> str:
@@ -32,7 +33,7 @@ def comparison_page(found: Findings) -> str:
         ],
         "What moves the forecast": _effects(found, plan),
         "What each feature means": _features(found, plan),
-        "Details": _details(found),
+        "Details": _details(found, plan),
     }
     return render("tsselect: backtest", found.advice, sections)
 
@@ -79,8 +80,12 @@ def _time(stamp: Any) -> str:
 def _changes(found: Findings, changes: pd.Series, reference: float) -> pd.Series:
     """As shares of an error, and else in the metric's own units."""
     if found.greater_is_better is False and reference > 0:
-        return (changes.astype(float) / reference).map(lambda value: number(value, "+.1%"))
+        return (changes.astype(float) / reference).map(_percent)
     return changes.astype(float).map(lambda value: number(value, "+.3g"))
+
+
+def _percent(share: float) -> str:
+    return number(share, "+.1%" if abs(share) < _FINE_SHARE else "+.0%")
 
 
 def _forecasts(found: Findings) -> list[Any]:
@@ -94,7 +99,7 @@ def _totals(found: Findings) -> list[Any]:
     columns = {
         "total forecast": totals["forecast"].map(number),
         "actual total": totals["actual"].map(number),
-        "bias": totals["bias"].map(lambda value: number(value, "+.1%")),
+        "bias": totals["bias"].map(_percent),
     }
     return [
         "The sums over all series and all folds. With a bias above zero, the forecasts add up to too much.",
@@ -136,10 +141,7 @@ def _features(found: Findings, plan: FeaturePlan | None) -> list[Any]:
         return []
     described = plan.describe()["description"]
     rows = pd.DataFrame({"name in code": described.index}, pd.Index(described.to_numpy(), name="the model sees"))
-    return [
-        f"These are of {_recommended(found)}, in the last fold. {plan.references[0].sentence(plan.frequency)}",
-        table(rows),
-    ]
+    return [f"A feature is a number that the model is given. These are of {_recommended(found)}.", table(rows)]
 
 
 def _recommended(found: Findings) -> str:
@@ -147,7 +149,7 @@ def _recommended(found: Findings) -> str:
     return wording.named(found.labels[name], name == BASELINE)
 
 
-def _details(found: Findings) -> list[Any]:
+def _details(found: Findings, plan: FeaturePlan | None) -> list[Any]:
     metric = found.metrics[0]
     summary = summary_table(found.summary, found.metrics).drop(columns=["change", "95% interval", "verdict"])
     parts = {
@@ -165,6 +167,8 @@ def _details(found: Findings) -> list[Any]:
     }
     if found.selections and len(found.origins) > 1:
         parts["Stability across folds"] = [picture(figures.stability(found), "Share of folds that kept each feature")]
+    if plan is not None:
+        parts["The simple forecast that the model corrects"] = [plan.references[0].sentence(plan.frequency)]
     if found.profile is not None:
         parts["Data profile"] = [table(found.profile)]
     parts["Versions and settings"] = [settings_table(found.settings)]

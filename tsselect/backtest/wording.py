@@ -23,16 +23,16 @@ _NOTABLE_LOSS = 0.25  # of the training rows
 def named(label: str, is_baseline: bool = True) -> str:
     if not is_baseline:
         return f"the method {label}"
-    return "the forecaster as given" if label == AS_GIVEN else label
+    return "the forecaster as given" if label == AS_GIVEN else f"the model with {label}"
 
 
 def description(kind: str, last: ArmResult) -> str:
     """From the last fold."""
     if last.selection is not None:
         candidates = len(last.selection.to_frame())
-        text = f"{kind}: {last.selection.method} keeps {len(last.selection.kept)} of {candidates} candidate features."
+        text = f"{kind}. {last.selection.method} keeps {len(last.selection.kept)} of {candidates} candidate features."
     elif last.features:
-        text = f"{kind}: it uses {len(last.features)} features."
+        text = f"{kind}. It uses {len(last.features)} features."
     else:
         text = f"{kind}."
     if last.plan is not None and last.plan.inputs["known_future"]:
@@ -65,7 +65,7 @@ def verdict(baseline: str, verdicts: Mapping[str, Verdict], winner: str | None, 
     return " ".join(sentences)
 
 
-def reason(own: Verdict, baseline: str, has_verdicts: bool, has_least_error: bool) -> str:
+def reason(own: Verdict, baseline: str, has_verdicts: bool, has_least_error: bool, features: float) -> str:
     """Why the recommended model was taken over the others, as the end of a sentence."""
     if not has_verdicts and has_least_error:
         return ", which had the least error"
@@ -76,7 +76,7 @@ def reason(own: Verdict, baseline: str, has_verdicts: bool, has_least_error: boo
         return f", which clearly beat {named(baseline)}{among}"
     if own is Verdict.BASELINE:
         return ", which no other method clearly beat"
-    return f": no method clearly beat {named(baseline)}, and this one does as well with the fewest features"
+    return f", which does as well as {named(baseline)} on only {features:.0f} features; no method clearly does better"
 
 
 def use_naive(naive: str, best_model: str) -> str:

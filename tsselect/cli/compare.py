@@ -69,6 +69,7 @@ def _backtest_options(arguments: Namespace, has_dates: bool) -> dict[str, Any]:
         "n_folds": origins or arguments.folds,
         "metrics": metric_names(arguments.metric) if arguments.metric else None,
         "n_jobs": arguments.jobs,
+        "level": getattr(arguments, "level", None),
         "stride": arguments.stride,
         "span": int(arguments.span) if (arguments.span or "").isdecimal() else arguments.span,
         "checkpoint": arguments.checkpoint,
