@@ -16,7 +16,7 @@ from tsselect.backtest.verdict import PARTS, Verdict, paired_change
 
 HORIZON, DRAWS, ARMS = 12, 1_000, 5
 FOLDS, LARGE_GAIN = 5, 0.2
-SEEDS = range(4)
+SEEDS = range(3)
 
 
 def lasting_shocks(random, origins, memory):
@@ -57,7 +57,7 @@ def simulated(_):
 
 
 def backtest(data, skipped):
-    """Small boosters and tiny forests, of four seeds each, on the five folds that end `skipped` steps early."""
+    """Small boosters and tiny forests, of three seeds each, on the five folds that end `skipped` steps early."""
     selector = tsselect.MRMRSelector(15)
     search = tsselect.FeatureSearch(data.horizon, known_future=data.known, holidays=data.holidays, selector=selector)
     models = {f"booster {seed}": {"n_estimators": 40, "num_leaves": 15, "random_state": seed} for seed in SEEDS}
@@ -94,6 +94,7 @@ def real(folder):
     rows = []
     for name in catalog(folder):
         data = load(folder, name)
+        print(name, flush=True)
         for skipped in (0, FOLDS * data.horizon):
             if skipped + FOLDS * data.horizon < 2 / 3 * len(data.stamps):
                 found = backtest(data, skipped)

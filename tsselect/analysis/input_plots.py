@@ -20,7 +20,11 @@ from tsselect.panel.grid import Grid
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_INPUTS, _CELLS, _BINS = 12, 200_000, 10
+_MOST_INPUTS = 12
+_CELLS = 200_000
+_BINS = 10
+_LONGEST_LAG = 48
+_SEASONS_AROUND = 4
 
 
 @documented
@@ -84,12 +88,11 @@ def _lag_correlations(grid: Grid, names: list[str]) -> tuple[pd.DataFrame, float
         return np.concatenate([innovations(part.astype(float)) for part in np.split(values, grid.offsets[1:-1])])
 
     rows, target = _series_of(grid), surprises(grid.target)
-    lags = range(min(2 * find_seasons(grid).base, 48) + 1)
-    found = {
-        name: [pearson(rows.shifted(own, lag), target)[0] for lag in lags]
-        for name in names
-        for own in [surprises(grid.inputs[name])]
-    }
+    lags = range(min(2 * find_seasons(grid).base, _LONGEST_LAG) + 1)
+    found = {}
+    for name in names:
+        own = surprises(grid.inputs[name])
+        found[name] = [pearson(rows.shifted(own, lag), target)[0] for lag in lags]
     return pd.DataFrame(found), 2 / np.sqrt(grid.lengths.mean())  # segments share shocks, so they count as one
 
 
@@ -97,9 +100,11 @@ def _departures(grid: Grid) -> np.ndarray:
     """From the mean of the same point of the seasons before and after, as a share of the series' size."""
     rows, seasons = _series_of(grid), find_seasons(grid)
     period = seasons.short[0] if seasons.short else 1
-    usual, ahead = rows.mean(9, None, period), np.arange(len(grid.target)) + 4 * period
+    trailing = rows.mean(2 * _SEASONS_AROUND + 1, None, period)
+    ahead = np.arange(len(grid.target)) + _SEASONS_AROUND * period
     is_inside = ahead < grid.offsets[1:][grid.segment_of]
-    return (grid.target - np.where(is_inside, usual[np.minimum(ahead, len(usual) - 1)], usual)) / rows.size()
+    centred = np.where(is_inside, trailing[np.minimum(ahead, len(trailing) - 1)], trailing)
+    return (grid.target - centred) / rows.size()
 
 
 def _effect(grid: Grid, name: str, departures: np.ndarray) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from tsselect.backtest.folds import Cutoff
 from tsselect.backtest.levels import quantiles_from_intervals
 from tsselect.backtest.origins import forecast_from
 from tsselect.backtest.results import ArmResult
-from tsselect.backtest.shared_search import SharedSearch, Sharing, Work, chosen_again, pool_settings, settings_key
+from tsselect.backtest.shared_search import SharedSearch, Sharing, Timed, chosen_again, pool_settings, settings_key
 from tsselect.features.bounds import given_bounds
 from tsselect.features.plan import FeaturePlan
 from tsselect.forecast.forecaster import DirectForecaster
@@ -42,7 +42,7 @@ class DirectFold:
     grid: Grid  # up to a horizon after the latest origin, from which the target is hidden
     cutoff: Cutoff
     keys: Keys
-    done: dict[str, Work] = field(default_factory=dict)
+    done: dict[str, Timed] = field(default_factory=dict)
 
 
 class DirectHost(Host):

@@ -70,19 +70,19 @@ class FrameFunction:
         return not self.defaults.keys().isdisjoint({"q", "quantiles", "level"})
 
     def score(self, outcome: Outcome) -> np.ndarray:
-        history = outcome.history
+        training = outcome.training
         segment, step = np.nonzero(~np.isnan(outcome.actual.T))
         if not len(segment):
             return np.full(outcome.actual.shape[1], np.nan)
         columns = {"y": outcome.actual, _MODEL: outcome.forecast}
         columns |= {_column(q): values for q, values in outcome.quantiles.items()}
         frame = pd.DataFrame({name: values[step, segment] for name, values in columns.items()})
-        frame = frame.assign(unique_id=segment, ds=history.grid.ticks.max() + 1 + step)
+        frame = frame.assign(unique_id=segment, ds=training.grid.ticks.max() + 1 + step)
         arguments = self._forecast_arguments(list(outcome.quantiles))
         if "seasonality" in self.required:
-            arguments["seasonality"] = history.season
+            arguments["seasonality"] = training.season
         if "train_df" in self.required:
-            grid = history.grid
+            grid = training.grid
             arguments["train_df"] = pd.DataFrame({"unique_id": grid.segment_of, "ds": grid.ticks, "y": grid.target})
         scores = self.function(df=frame, **arguments).set_index("unique_id")[_MODEL]
         return scores.reindex(range(outcome.actual.shape[1])).to_numpy(dtype=float)

@@ -50,7 +50,7 @@ def wape(outcome: Outcome) -> np.ndarray:
 
 
 def mase(outcome: Outcome) -> np.ndarray:
-    return _over(mae(outcome), outcome.history.naive_error)
+    return _over(mae(outcome), outcome.training.naive_error)
 
 
 def bias(outcome: Outcome) -> np.ndarray:

@@ -11,7 +11,7 @@ from tsselect.panel.grid import Grid
 
 
 @dataclass(eq=False)
-class History:
+class TrainingData:
     """What a fold was trained on, by which some metrics are scaled."""
 
     grid: Grid
@@ -24,11 +24,11 @@ class History:
 
 @dataclass
 class Outcome:
-    """Arrays of time x the history's segments. A missing actual is not scored."""
+    """Arrays of time x the training data's segments. A missing actual is not scored."""
 
     actual: np.ndarray
     forecast: np.ndarray
-    history: History
+    training: TrainingData
     quantiles: dict[float, np.ndarray] = field(default_factory=dict)
 
     def at(self, steps: np.ndarray) -> "Outcome":

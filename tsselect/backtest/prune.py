@@ -27,8 +27,9 @@ def prune(fitted_pipeline: Any) -> Any:
     >>> from etna.transforms import LagTransform
     >>> import tsselect
     >>> ts = tsselect.to_tsdataset(tsselect.make_sales(), known_future=["promotion", "weekend", "noise"])
-    >>> steps = [LagTransform("target", [7, 8, 9], "lag"), tsselect.TreeFeatureSelectionTransform(top_k=2)]
-    >>> len(tsselect.prune(Pipeline(LinearMultiSegmentModel(), steps, 7).fit(ts)).transforms)
+    >>> steps = [LagTransform("target", list(range(7, 21)), "lag"), tsselect.TreeFeatureSelectionTransform(top_k=3)]
+    >>> pruned = tsselect.prune(Pipeline(LinearMultiSegmentModel(), steps, 7).fit(ts))
+    >>> len(pruned.transforms[0].lags)
     1
     """
     adapter = host_module(fitted_pipeline, "prune")

@@ -9,7 +9,7 @@ import pandas as pd
 from tsselect.backtest.data import wide_frame
 from tsselect.backtest.folds import Cutoff
 from tsselect.backtest.naive import NAIVE, NAIVE_ARMS, naive_forecasts, naive_quantiles
-from tsselect.backtest.outcome import History, Metric, Outcome
+from tsselect.backtest.outcome import TrainingData, Metric, Outcome
 from tsselect.backtest.results import ArmResult
 from tsselect.backtest.verdict import PARTS
 from tsselect.features.periods import find_seasons
@@ -28,7 +28,7 @@ class FoldScorer:
         self.horizon = horizon
         self.actuals = actuals.take(actuals.segments.get_indexer(past.segments))
         self.seasons = find_seasons(past)
-        self.history = History(past, self.seasons.naive)
+        self.training = TrainingData(past, self.seasons.naive)
         self.labels = past.segments.map(label_text)
 
     def naive_results(self, quantiles: Sequence[float], from_later: bool) -> dict[str, ArmResult]:
@@ -36,7 +36,7 @@ class FoldScorer:
         forecasts = naive_forecasts(self.actuals, origin, self.horizon, self.seasons)
         results = {name: ArmResult(self._frame(origin, forecasts[name]), seconds=0.0) for name in NAIVE_ARMS}
         if quantiles:
-            for name, found in naive_quantiles(self.history.grid, forecasts, self.seasons.naive, quantiles).items():
+            for name, found in naive_quantiles(self.training.grid, forecasts, self.seasons.naive, quantiles).items():
                 results[name].quantiles = {q: self._frame(origin, values) for q, values in found.items()}
         for later in self.cutoff.later if from_later else ():
             for name, values in naive_forecasts(self.actuals, later, self.horizon, self.seasons).items():
@@ -73,7 +73,7 @@ class FoldScorer:
 
     def _outcome(self, origin: int, forecast: pd.DataFrame) -> Outcome:
         actual = self.actuals.window(origin + 1, origin + 1 + self.horizon).astype(float)
-        return Outcome(actual, self._aligned(forecast), self.history)
+        return Outcome(actual, self._aligned(forecast), self.training)
 
     def _aligned(self, forecast: pd.DataFrame) -> np.ndarray:
         """Hosts have their own timestamps, and may make text of the segments' names."""

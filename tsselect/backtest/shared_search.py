@@ -21,7 +21,7 @@ _OF_THE_CHOICE = ("selector", "top_k")  # the settings that do not change the po
 
 
 @dataclass
-class Work:
+class Timed:
     value: Any
     seconds: float
 
@@ -31,12 +31,12 @@ class Sharing:
     """One arm's use of the work on its fold."""
 
     grid: Grid | None = None  # a search on any other is the arm's own affair
-    done: dict[str, Work] = field(default_factory=dict)
+    done: dict[str, Timed] = field(default_factory=dict)
     chain: Sequence[Selector] = ()  # that choose again, after the search's own selector
     seconds_saved: float = 0.0
     selection_seconds: float = 0.0
 
-    def once(self, settings: Any, compute: Callable[[], Any]) -> Work:
+    def once(self, settings: Any, compute: Callable[[], Any]) -> Timed:
         key = settings_key(settings)
         if key in self.done:
             self.seconds_saved += self.done[key].seconds
@@ -92,7 +92,7 @@ def settings_key(settings: Any) -> str:
     return sha256(cloudpickle.dumps(settings)).hexdigest()
 
 
-def _timed(compute: Callable[[], Any]) -> Work:
+def _timed(compute: Callable[[], Any]) -> Timed:
     start = perf_counter()
     value = compute()
-    return Work(value, perf_counter() - start)
+    return Timed(value, perf_counter() - start)

@@ -151,12 +151,19 @@ def _ratio_by_parts(
     degrees = (len(parts) - 1) * (variance / seen) ** 2 if seen > 0 else np.inf
     reach = stats.t.isf(error_rate / 2, degrees) * np.sqrt(variance)
 
-    # One bad start spoils every part of a forecast, so the interval also spans a sign test's over whole forecasts.
-    by_origin = np.sort(np.nanmean(changes, axis=1))
-    spared = max(0, int(stats.binom.ppf(_LUCKY_RUN, len(by_origin), 0.5)) - 1)
-    ends = [min(parts.mean() - reach, by_origin[spared]), max(parts.mean() + reach, by_origin[-1 - spared])]
-    bounded = np.clip(ends, -2, 2 - 1e-9)
+    least, most = _by_whole_forecasts(np.nanmean(changes, axis=1), error_rate)
+    bounded = np.clip([min(parts.mean() - reach, least), max(parts.mean() + reach, most)], -2, 2 - 1e-9)
     return (2 + bounded) / (2 - bounded)
+
+
+def _by_whole_forecasts(changes: np.ndarray, error_rate: float) -> tuple[float, float]:
+    """One bad start spoils every part of a forecast, so a sign test and a one-sided t-test over them must agree."""
+    from scipy import stats
+
+    ranked = np.sort(changes)
+    spared = max(0, int(stats.binom.ppf(_LUCKY_RUN, len(ranked), 0.5)) - 1)
+    reach = stats.t.isf(error_rate, len(ranked) - 1) * stats.sem(ranked)
+    return min(ranked[spared], ranked.mean() - reach), max(ranked[-1 - spared], ranked.mean() + reach)
 
 
 def _by_part(changes: np.ndarray, origins: np.ndarray) -> np.ndarray:

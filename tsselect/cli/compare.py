@@ -21,7 +21,7 @@ from tsselect.selectors.base import Selector
 
 # A backtest fits a model for every arm and fold, so it works on less than one forecast does.
 _CELLS, _PIPELINE_CELLS, _TRAINING_ROWS = 3_000_000, 300_000, 20_000
-_QUICK_ROUNDS = 70
+_QUICK_ROUNDS = 60
 _OF_THE_SEARCH = ("holidays", "signs", "save", "iterations")
 
 
@@ -40,13 +40,11 @@ def run(arguments: Namespace) -> None:
     if forecaster:
         arms = {method: build_selector(method, top_k=arguments.top_k, horizon=arguments.horizon) for method in methods}
     else:
-        is_large = data.grid.has_row.sum() > 2 * _TRAINING_ROWS
-        rounds = arguments.iterations or (_QUICK_ROUNDS if is_large else None)
-        model = None if rounds is None else {"n_estimators": rounds}
+        model = {"n_estimators": arguments.iterations or _QUICK_ROUNDS}
         forecaster = DirectForecaster(series.search(arguments, selector=PASSTHROUGH), model, max_rows=_TRAINING_ROWS)
         arms = {method: _search(series, arguments, method) for method in methods}
-        if is_large:
-            notes.append(f"The backtest's models had a sample of {_TRAINING_ROWS:,} rows, and {rounds} rounds.")
+        if data.grid.has_row.sum() > 2 * _TRAINING_ROWS:
+            notes.append(f"The backtest's models had a sample of {_TRAINING_ROWS:,} rows.")
     tell(f"{len(grid.segments):,} segments x {grid.end + 1:,} timestamps, frequency {grid.timeline.frequency.alias}")
     comparison = compare(
         forecaster, data, arms, **_backtest_options(arguments, has_dates=bool(grid.timeline.frequency.days))

@@ -22,7 +22,7 @@ from tsselect.features.plan import FeaturePlan
 from tsselect.hosts.etna.datasets import DatasetData, grid_dataset
 from tsselect.hosts.etna.lookahead import reach_of_features, steps_at_once
 from tsselect.hosts.etna.models import constant_segment_notes, model_for_backtest
-from tsselect.hosts.etna.steps import DropColumns, GivenSearch, ModelInputs, ScrambledTarget, SharedSteps, Steps
+from tsselect.hosts.etna.steps import DropColumns, GivenSearch, ModelInputs, ScrambledTarget, SharedSteps, TimedSteps
 from tsselect.panel.grid import Grid
 from tsselect.panel.wide import TARGET, dataset_features, dataset_grid
 from tsselect.search.search import FeatureSearch
@@ -112,8 +112,8 @@ class ArmsHost(Host):
                 pipeline.transforms = [*pipeline.transforms, *deepcopy([*(variation or ()), *self.after])]
             return self._fit_and_forecast(forecaster, train)
         features, inputs = fold.shared.for_one_arm(), ModelInputs()
-        selecting = Steps(deepcopy(variation or []), train.features)
-        after = Steps(deepcopy(self.after), train.features)
+        selecting = TimedSteps(deepcopy(variation or []), train.features)
+        after = TimedSteps(deepcopy(self.after), train.features)
         forecaster = copy(self.forecaster)
         forecaster.model = model_for_backtest(forecaster.model)
         forecaster.transforms = [features, DropColumns(fold.unusable), selecting, after, inputs]

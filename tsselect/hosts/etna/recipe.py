@@ -120,7 +120,8 @@ def _seasonal_lags(seasons: list[int], horizon: int, history: int) -> list[int]:
     lags = []
     for season in seasons:
         first = math.ceil(horizon / season) * season
-        lags += [first] if first <= 0.6 * history else []
+        if first <= 0.6 * history:
+            lags.append(first)
         lags += [lag for lag in (first + season, first + 2 * season) if lag <= history / 4]
     return lags
 

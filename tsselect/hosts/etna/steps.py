@@ -19,7 +19,7 @@ from tsselect.transforms.dropping import DroppingTransform
 from tsselect.transforms.search import FeatureSearchTransform
 
 
-class Steps(DatasetTransform):
+class TimedSteps(DatasetTransform):
     """Several transforms as one, with the seconds that they took."""
 
     def __init__(self, transforms: Sequence[Transform] = (), in_column: Sequence[str] = ()):
@@ -58,7 +58,7 @@ class Recording:
     seconds: float
 
 
-class SharedSteps(Steps):
+class SharedSteps(TimedSteps):
     """Replays recorded results for the same input, and counts the seconds that this saves."""
 
     def __init__(self, transforms: Sequence[Transform] = (), in_column: Sequence[str] = ()):
