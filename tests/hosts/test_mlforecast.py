@@ -146,3 +146,24 @@ def test_pruning_keeps_every_other_setting():
     assert {name: getattr(pruned.ts, name) for name in settings} == settings
     assert (pruned.ts.lags, pruned.ts.date_features) == ([], ["dayofweek"])
     assert own_forecast(pruned).model.notna().all()
+
+
+def test_too_little_history_for_intervals_costs_only_those():
+    with pytest.warns(ts.TSSelectWarning, match="MLForecast gave no quantiles"):
+        found = ts.compare(
+            host(LinearRegression(), lags=[1]), FRAME[FRAME.ds < "2022-01-23"], n_folds=1, horizon=HORIZON, level=80
+        )
+    assert found.summary.loc["all features", ["MAE", "pinball"]].isna().tolist() == [False, True]
+
+
+def test_the_segment_as_a_feature_with_gaps_and_segments_that_start_late_or_end_early():
+    from lightgbm import LGBMRegressor
+
+    frame = shops(4).rename(columns={"timestamp": "ds", "segment": "unique_id", "target": "y"})
+    frame = frame.astype({"unique_id": "category", "kind": "category"})
+    own = host(LGBMRegressor(n_estimators=5, verbosity=-1), lags=[1]).fit(frame, static_features=["unique_id", "kind"])
+    ragged = frame.drop([*range(132), 200, 290, *range(585, 600)])
+    found = ts.compare(own, ragged, {"two": ts.MRMRSelector(2)}, 3, horizon=HORIZON)
+    assert not found.errors
+    assert "unique_id" in found.features["all features"][0]
+    assert all(len(fold.step_scores) == 4 for fold in found.results["two"][:2])

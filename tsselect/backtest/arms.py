@@ -100,6 +100,8 @@ def build_arms(host: Host, selectors: Mapping[str, Any], scrambled: bool) -> dic
 def _arm(host: Host, value: Any) -> Arm:
     if isinstance(value, Features):
         forecaster, kind = host.with_features(value), "The same model, with other features"
+        if not isinstance(host, DirectHost) and isinstance(forecaster, DirectForecaster) and forecaster.model is None:
+            kind = "The default model of tsselect, with other features"
     elif _host_kind(value):
         forecaster, kind = host_of(value, host.horizon).forecaster, f"Another forecaster ({type(value).__name__})"
     else:

@@ -1,7 +1,7 @@
 """What the backtest asks of a forecasting library."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from tsselect.backtest.data import Data, Expected
@@ -39,6 +39,17 @@ class Host:
     def run(self, fold: Any, variation: Any) -> ArmResult:
         """Fit and forecast. The variation None is the forecaster itself."""
         raise NotImplementedError
+
+    def run_with_any_quantiles(self, fold: Any, variation: Any) -> ArmResult:
+        """Intervals take more history than a forecast does, and lacking it must not cost an arm its forecast."""
+        try:
+            return self.run(fold, variation)
+        except ValueError as error:
+            if not self.quantiles:
+                raise
+            result = replace(self, quantiles=()).run(fold, variation)
+            result.notes.append(f"The {type(self.forecaster).__name__} gave no quantiles in some folds. {error}")
+            return result
 
     def variation(self, value: Any) -> Any:
         """From a selector, or a list to chain."""

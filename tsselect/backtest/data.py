@@ -10,6 +10,7 @@ import pandas as pd
 
 from tsselect._utils.names import as_names, require_names
 from tsselect.adapters.registry import host_module
+from tsselect.kernels.rolling import carried_forward
 from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import Grid, read_grid
 from tsselect.panel.timeline import Frequency
@@ -78,6 +79,12 @@ def read_data(data: Any, horizon: int, expected: Expected, known_future: Iterabl
     require_names(known or (), long.inputs, "known_future")
     grid = read_grid(long, horizon, expected.frequency, zone=expected.zone, finds_closed=expected.skips_closed)
     return Data(long.keys, known, grid, is_polars=long.schema is not None)
+
+
+def over_absent_rows(grid: Grid, name: str) -> np.ndarray:
+    """An input, with its last value wherever the data has no row. No forecast there is scored."""
+    values = grid.inputs[name]
+    return np.where(grid.has_row, values, carried_forward(values, grid.offsets))
 
 
 def long_frame(grid: Grid, keys: Keys, stamps: pd.Index | None = None) -> pd.DataFrame:

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy, deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from tsselect._utils.names import as_names, require_names
 from tsselect.backtest.contract import Host, selector_chain
-from tsselect.backtest.data import Data, Expected, long_frame
+from tsselect.backtest.data import Data, Expected, long_frame, over_absent_rows
 from tsselect.backtest.folds import Cutoff
 from tsselect.backtest.levels import quantiles_from_intervals
 from tsselect.backtest.origins import forecast_from
@@ -22,7 +21,6 @@ from tsselect.backtest.shared_search import SharedSearch, Sharing, Timed, chosen
 from tsselect.features.bounds import given_bounds
 from tsselect.features.plan import FeaturePlan
 from tsselect.forecast.forecaster import DirectForecaster
-from tsselect.kernels.rolling import carried_forward
 from tsselect.panel.frames import Keys
 from tsselect.panel.grid import Grid
 from tsselect.panel.timeline import Frequency
@@ -129,9 +127,8 @@ class DirectHost(Host):
         """A subclass may do anything in `fit` and `predict`, so it gets the frame that a user would give it."""
         origin, keys = fold.cutoff.origin, fold.keys
         is_future = grid.ticks > origin
-        for name in known_inputs(forecaster.features):  # `predict` wants them even on rows that the data lacks
-            values = grid.inputs[name]
-            grid.inputs[name] = np.where(is_future & ~grid.has_row, carried_forward(values, grid.offsets), values)
+        known = {name: over_absent_rows(grid, name) for name in known_inputs(forecaster.features)}
+        grid = replace(grid, inputs=grid.inputs | known)  # `predict` wants them at every step
         frame = long_frame(grid, keys)[grid.has_row | is_future].reset_index(drop=True)
         stamps = grid.timeline.stamps[origin + 1 : origin + 1 + self.horizon]
 

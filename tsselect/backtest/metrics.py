@@ -130,12 +130,17 @@ def resolve_metrics(metrics: Any, quantiles: Sequence[float] = ()) -> list[Metri
     return [*found, *(metric for metric in _quantile_metrics(quantiles) if metric.name not in names)]
 
 
+def coverage_name(level: float, levels: Sequence[float]) -> str:
+    return COVERAGE if len(levels) == 1 else f"{COVERAGE}_{level:g}"
+
+
 def _quantile_metrics(quantiles: Sequence[float]) -> list[NamedMetric]:
-    found, levels = [PINBALL] if quantiles else [], whole_intervals(quantiles)
+    found = [PINBALL] if quantiles else []
+    levels = whole_intervals(quantiles)
     for level in levels:
-        name = COVERAGE if len(levels) == 1 else f"{COVERAGE}_{level:g}"
         meaning = f"the share of actual values inside the {level:g}% interval"
-        found.append(NamedMetric(name, partial(coverage, level=level), meaning, needs_quantiles=True))
+        function = partial(coverage, level=level)
+        found.append(NamedMetric(coverage_name(level, levels), function, meaning, needs_quantiles=True))
     return found
 
 

@@ -6,7 +6,8 @@ import pandas as pd
 
 from tsselect.backtest import figures, wording
 from tsselect.backtest.findings import Findings
-from tsselect.backtest.metrics import COVERAGE
+from tsselect.backtest.levels import whole_intervals
+from tsselect.backtest.metrics import PINBALL, coverage_name
 from tsselect.backtest.names import BASELINE
 from tsselect.features.plan import FeaturePlan
 from tsselect.report.pages import Details, gallery, main_table, picture, render, settings_table, table
@@ -14,6 +15,7 @@ from tsselect.report.text import number, summary_table
 from tsselect.selectors.page import count, reasons
 
 _MOST_EFFECTS = 20
+_NARROW_INCHES = 6
 _FINE_SHARE = 0.1  # below it, a percentage gets a decimal
 
 
@@ -111,14 +113,15 @@ def _calibration(found: Findings) -> list[Any]:
     if found.calibration.empty:
         return []
     scores = found.summary.loc[list(found.calibration), found.quantile_metrics].astype(float)
-    columns = {
-        name: [number(value, ".0%" if name.startswith(COVERAGE) else ".4g") for value in values]
-        for name, values in scores.items()
-    }
-    meanings = [f"{name.capitalize()} is {found.meanings[name]}." for name in scores if name in found.meanings]
+    levels = whole_intervals(list(found.calibration.index))
+    columns = {"pinball loss": scores[PINBALL.name].map(number)}
+    for level in levels:
+        shares = scores[coverage_name(level, levels)]
+        columns[f"inside the {level:g}% interval"] = shares.map(lambda value: number(value, ".0%"))
     return [
-        " ".join(meanings),
-        table(pd.DataFrame(columns, scores.index).rename(found.labels).rename_axis("method")),
+        "An 80% interval should hold 80% of the actual values. The pinball loss also counts how wide it is; lower is "
+        "better.",
+        table(pd.DataFrame(columns).rename(found.labels).rename_axis("method")),
         "A 90% quantile should lie at or above 90% of the actual values, so each dot belongs on the dashed line. "
         "Counts with many zeros lie above it at the low quantiles.",
         gallery([figures.calibration(found)], "Calibration of the quantiles"),
@@ -128,11 +131,13 @@ def _calibration(found: Findings) -> list[Any]:
 def _effects(found: Findings, plan: FeaturePlan | None) -> list[Any]:
     if plan is None or (effects := plan.effects()).empty:
         return []
+    figure = plan.plot_effects(_MOST_EFFECTS)
+    figure.set_figwidth(_NARROW_INCHES)
     shown = effects["sentence"].iloc[:_MOST_EFFECTS]
     return [
         f"What {_recommended(found)} found in the last fold. Ranges hold with 95% confidence.",
         table(pd.DataFrame(index=pd.Index(shown, name="effect"))),
-        picture(plan.plot_effects(_MOST_EFFECTS), "The effects, with their intervals"),
+        picture(figure, "The effects, with their intervals"),
     ]
 
 

@@ -71,7 +71,8 @@ def _run_wave(
     shared = list(workers.map(host.prepare, [(folds[number], list(variations.values())) for number in needed]))
     prepared = dict(zip(needed, shared, strict=True))
     tasks = [(prepared[number].value, variations[name]) for name, number in pending]
-    for ((name, number), checkpoint), done in zip(pending.items(), workers.map(host.run, tasks), strict=True):
+    finished = workers.map(host.run_with_any_quantiles, tasks)
+    for ((name, number), checkpoint), done in zip(pending.items(), finished, strict=True):
         if checkpoint and not done.value.error:
             checkpoint.save(done.value, prepared[number].sources | done.sources)
         yield name, number, done.value

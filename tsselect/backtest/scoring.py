@@ -9,7 +9,7 @@ import pandas as pd
 from tsselect.backtest.data import wide_frame
 from tsselect.backtest.folds import Cutoff
 from tsselect.backtest.naive import NAIVE, NAIVE_ARMS, naive_forecasts, naive_quantiles
-from tsselect.backtest.outcome import TrainingData, Metric, Outcome
+from tsselect.backtest.outcome import Metric, Outcome, TrainingData
 from tsselect.backtest.results import ArmResult
 from tsselect.backtest.verdict import PARTS
 from tsselect.features.periods import find_seasons

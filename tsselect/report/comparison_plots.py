@@ -16,7 +16,8 @@ _MARKERS = "os^Dv"
 
 
 def _colour(position: int) -> str:
-    return SERIES[position % len(SERIES)]
+    """Grey, the first of the series, is too like the actuals for the baseline."""
+    return SERIES[(position + 1) % len(SERIES)]
 
 
 def error_against_runtime(summary: pd.DataFrame, metric: str) -> Figure:

@@ -1,6 +1,7 @@
 """An MLForecast in a backtest, through its own `fit` and `predict`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
@@ -15,7 +16,7 @@ from sklearn.base import BaseEstimator, clone
 
 from tsselect._utils.names import require_names
 from tsselect.backtest.contract import Host
-from tsselect.backtest.data import Data, Expected, long_frame
+from tsselect.backtest.data import Data, Expected, long_frame, over_absent_rows
 from tsselect.backtest.folds import Cutoff
 from tsselect.backtest.levels import level_of, quantiles_from_intervals
 from tsselect.backtest.results import ArmResult
@@ -170,13 +171,15 @@ class ArmsHost(Host):
         )
         result.seconds = perf_counter() - start
         for origin, frames in fold.later.items():
-            result.later[origin] = predict(frames, new_df=fold.native(frames.history))[name]
+            with suppress(ValueError):  # only evidence is lost, as when an input is blank between two folds
+                result.later[origin] = predict(frames, new_df=fold.native(frames.history))[name]
         return result
 
 
 def _without_gaps(grid: Grid, keys: Keys, static: list[str], weights: list[str]) -> pd.DataFrame:
     """mlforecast takes rows as consecutive steps, so a gap is given the last value before it, and no weight."""
-    inputs = grid.inputs | {name: carried_forward(grid.inputs[name], grid.offsets) for name in static}
+    inputs = {name: over_absent_rows(grid, name) for name in grid.inputs}
+    inputs |= {name: carried_forward(grid.inputs[name], grid.offsets) for name in static}
     inputs |= {name: np.where(np.isnan(grid.target), 0, grid.inputs[name]) for name in weights}
     filled = replace(grid, target=carried_forward(grid.target, grid.offsets), inputs=inputs)
     is_in_days = (grid.timeline.frequency.days or 0) >= 1  # to mlforecast, a day of 23 hours is not a step
