@@ -81,14 +81,19 @@ def comparison(arms):
 @pytest.mark.parametrize(
     ("arms", "expected", "words"),
     [
-        ({"a": (80, [0.9, 1.1, 0.95, 1, 1.02])}, "all features", "no other method clearly beat"),
+        ({"a": (80, [0.9, 1.1, 0.95, 1, 1.02])}, "all features", "could be chance"),
         ({"a": (20, [0.9, 1.1, 0.95, 1, 1.02]), "b": (5, [1.1, 0.9, 1, 1, 1.02])}, "b", "on only 5 features"),
-        ({"a": (5, [1.5, 0.9, 1, 1, 1.2])}, "all features", "no other method clearly beat"),
+        ({"a": (5, [1.5, 0.9, 1, 1, 1.2])}, "all features", "could be chance"),
         ({"a": (20, [0.5] * 5), "b": (10, [0.505] * 5), "c": (3, [0.7] * 5)}, "b", "the simplest of the best"),
     ],
 )
 def test_among_equals_the_simplest_is_recommended(arms, expected, words):
     found = comparison({"all features": (50, [1] * 5)} | arms)
     assert found.recommended == expected
-    assert words in found.advice
+    assert words in found.advice.partition(". ")[0]
     assert " arm" not in found.advice + found.verdict
+
+
+def test_a_simple_model_that_a_naive_forecast_beats_is_not_taken_over_one_that_wins():
+    found = comparison({"all features": (50, [8.9] * 5), "a": (3, [9.5, 8.5, 9.05, 9.1, 9.05])})
+    assert found.recommended == "all features"

@@ -44,7 +44,7 @@ class Host:
         """Intervals take more history than a forecast does, and lacking it must not cost an arm its forecast."""
         try:
             return self.run(fold, variation)
-        except ValueError as error:
+        except (ValueError, KeyError) as error:
             if not self.quantiles:
                 raise
             result = replace(self, quantiles=()).run(fold, variation)

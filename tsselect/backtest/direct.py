@@ -82,7 +82,9 @@ class DirectHost(Host):
         variation = variation or DirectVariation(self.forecaster)
         forecaster = deepcopy(variation.forecaster)
         grid = self._checked_grid(fold, forecaster)
-        start, sharing, selection = perf_counter(), Sharing(grid, fold.done, variation.chain), None
+        start = perf_counter()
+        sharing = Sharing(grid, fold.done, variation.chain)
+        selection = None
         features = variation.forecaster.features
         if type(features) is FeatureSearch:
             forecaster.features = SharedSearch.of(features, sharing)
@@ -142,6 +144,8 @@ class DirectHost(Host):
             rows = forecaster.predict(frame.copy())
             return wide(rows, "lower"), wide(rows, "upper")
 
+        if isinstance(forecaster.features, FeatureSearch):  # the call may have named the keys
+            forecaster.features.set_params(time_col=keys.time, segment_col=keys.segment, target_col=keys.target)
         forecaster.fit(frame.copy())
         point = wide(forecaster.predict(frame.copy()), "forecast")
         return ArmResult(point, quantiles_from_intervals(self.quantiles, point, interval))

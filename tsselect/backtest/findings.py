@@ -69,6 +69,8 @@ class Findings(Scores):
         else:
             mark = losses.min()
         equals = losses[losses <= mark + AS_GOOD * abs(mark)]
+        if self.best_naive is not None and equals.min() < self._losses[self.best_naive]:
+            equals = equals[equals < self._losses[self.best_naive]]
         return min(equals.index, key=lambda name: (self._complexity(name), name != BASELINE, equals[name]))
 
     @property

@@ -74,9 +74,11 @@ def reason(own: Verdict, baseline: str, has_verdicts: bool, has_least_error: boo
     if own is Verdict.BETTER:
         among = "" if has_least_error else ", and is the simplest of the best"
         return f", which clearly beat {named(baseline)}{among}"
+    doubt = "no method was more accurate" if has_least_error else "the lower errors of other methods could be chance"
     if own is Verdict.BASELINE:
-        return ", which no other method clearly beat"
-    return f", which does as well as {named(baseline)} on only {features:.0f} features; no method clearly does better"
+        return f"; {doubt}"
+    features_used = "one feature" if features == 1 else f"{features:.0f} features"
+    return f", which is about as accurate as {named(baseline)} on only {features_used}; {doubt}"
 
 
 def use_naive(naive: str, best_model: str) -> str:
