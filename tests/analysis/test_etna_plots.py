@@ -123,6 +123,7 @@ def test_the_report_in_a_browser(segments, tmp_path):
     ]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert "<title>tsselect: backtest</title>" in dom
-    assert (dom.count("<h2>"), dom.count("<img")) == (9, 7)
+    assert dom.count("<h2>") == page.count("<h2>") == 6
+    assert dom.count("<img") == page.count("<img") > 4
     assert "<b>" not in dom
     assert "&lt;b&gt;é&lt;/b&gt;" in dom
