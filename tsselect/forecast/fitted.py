@@ -60,7 +60,7 @@ class Fitted:
     def input_names_(self) -> list[str]:
         """The inputs that the plan reads, and the known ones that are only watched."""
         watched = [] if self.record_ is None else self.record_.inputs
-        return list(dict.fromkeys(column.name for column in (*self.plan_.encodings, *watched)))
+        return list(dict.fromkeys([*(it.name for it in self.plan_.encodings), *(it.name for it in watched)]))
 
     def predict_grid(
         self,

@@ -120,10 +120,12 @@ class DirectForecaster(Fitted, BaseEstimator):
         members = blend_members(self.blend_with)
         for member in members:
             member.check_ready()
-        plan, selection, bounds = self.features, None, given_bounds(self.bounds)
-        if isinstance(plan, FeatureSearch):
-            known = [*known, *as_names(plan.known_future)]
-            plan, selection = plan.find_plan(grid, keys, bounds)
+        bounds = given_bounds(self.bounds)
+        if isinstance(self.features, FeatureSearch):
+            known = [*known, *as_names(self.features.known_future)]
+            plan, selection = self.features.find_plan(grid, keys, bounds)
+        else:
+            plan, selection = self.features, None
         if bounds is not None or not plan.bounds.is_given:
             plan = replace(plan, bounds=bounds or found_bounds(grid))
 
@@ -273,7 +275,7 @@ class DirectForecaster(Fitted, BaseEstimator):
         with naming_damage(path):
             if not isinstance(state["plan_"], FeaturePlan) or not isinstance(state["model_"], PlanModel):
                 raise ValueError("it has no plan or no model")
-            vars(forecaster).update(state)
+            forecaster.__setstate__(state)
             forecaster.check_params()
         return forecaster
 

@@ -17,11 +17,13 @@ def margin(before: np.ndarray, length: int, horizon: int, risk: float) -> float:
     return float(stdtrit(_OVERLAP_GAIN * (count - 1), 1 - risk) * np.sqrt(variance))
 
 
-def level_changes(before: np.ndarray, since: np.ndarray, risk: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For times x series: the level at the fit, the level now, and whether it has moved as it never used to.
+def level_changes(table: np.ndarray, seen: int, risk: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each series' level at the fit and now, and whether it has moved as it never used to.
 
+    `table` is times x series, and the fit has seen the first `seen` times.
     Changes are set against earlier changes, so a trend or a wandering level that carries on is no drift.
     """
+    before, since = table[:seen], table[seen:]
     stretch = max(1, min(len(since), len(before) // _STRETCHES))
     levels = pd.DataFrame(before).rolling(stretch, min_periods=1).mean()
     changes = levels.diff(stretch).iloc[2 * stretch - 1 :]

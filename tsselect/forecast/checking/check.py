@@ -10,7 +10,7 @@ from tsselect.forecast.checking.drift import drifted_inputs, drifted_segments
 from tsselect.forecast.checking.replay import Forecasting, replay
 from tsselect.forecast.checking.result import Check, Finding
 from tsselect.forecast.checking.verdicts import grown_errors, naive_wins, new_bias
-from tsselect.forecast.errors.volatility import natural_period
+from tsselect.forecast.errors.movements import natural_period
 from tsselect.forecast.feeds import feed_problems
 from tsselect.forecast.fit_record import FitRecord
 from tsselect.panel.grid import Grid

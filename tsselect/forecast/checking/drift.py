@@ -33,7 +33,7 @@ def drifted_inputs(record: FitRecord, grid: Grid, start: int, fitted_to: int) ->
         if not series:
             continue
         means = np.column_stack([table.mean(axis=1) for table in series.values()])
-        then, now, has_moved = level_changes(*np.split(means, [fitted_to + 1 - start]), _RISK / len(names))
+        then, now, has_moved = level_changes(means, fitted_to + 1 - start, _RISK / len(names))
         if has_moved.any():
             at = int(has_moved.argmax())
             sentence = f"{list(series)[at]} has moved from {then[at]:.3g} to {now[at]:.3g}."
@@ -45,14 +45,15 @@ def drifted_segments(grid: Grid, near: Replay) -> list[Finding]:
     """Those whose level has moved, or whose errors have grown; the worst first."""
     segments, column = np.unique(near.index.segment, return_inverse=True)
     row = near.time - near.time.min()
+    seen = 1 - near.time.min()
 
-    def before_and_since(values: np.ndarray) -> list[np.ndarray]:
+    def by_time(values: np.ndarray) -> np.ndarray:
         table = np.full((row.max() + 1, len(segments)), np.nan)
         table[row, column] = values
-        return np.split(table, [1 - near.time.min()])
+        return table
 
-    then, now, has_moved = level_changes(*before_and_since(near.actual), _RISK)
-    before, since = map(pd.DataFrame, before_and_since(abs(near.errors)))
+    then, now, has_moved = level_changes(by_time(near.actual), seen, _RISK)
+    before, since = map(pd.DataFrame, np.split(by_time(abs(near.errors)), [seen]))
     usual = before.mean().clip(lower=1e-9)
     growth = (since.mean() / usual).to_numpy()
     error = (before.std() / usual * np.sqrt(1 / since.count() + 1 / before.count())).to_numpy()

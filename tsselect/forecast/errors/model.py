@@ -10,8 +10,8 @@ from tsselect._utils.threads import thread_count, thread_map
 from tsselect.features.origins import RowIndex
 from tsselect.features.peers import peer_grid
 from tsselect.features.plan import FeaturePlan
-from tsselect.forecast.errors.clues import ClueReader, Clues, volatility_of
-from tsselect.forecast.errors.regression import Regression, fit_chances, fit_sizes
+from tsselect.forecast.errors.clues import ClueReader, Clues, movements_of
+from tsselect.forecast.errors.regression import LinearScore, fit_chances, fit_sizes
 from tsselect.forecast.errors.shapes import Shapes, fit_shapes, prior_shapes
 from tsselect.forecast.errors.validation import HeldOut, Validation, validate
 from tsselect.forecast.errors.youth import newborns, young_ages
@@ -33,9 +33,9 @@ _LEAST_YOUNG_ERRORS = 10
 class ErrorModel:
     validation: Validation
     reader: ClueReader
-    sizes: Regression | None  # None if no error could be seen; the series' usual change then stands in
+    sizes: LinearScore | None  # None if no error could be seen; the series' usual change then stands in
     shapes: Shapes
-    zeros: Regression | None  # the chance of a value of 0 or less, if zeros are common
+    zeros: LinearScore | None  # the chance of a value of 0 or less, if zeros are common
     ages: np.ndarray
     by_age: np.ndarray  # how much larger the errors of a young segment are
 
@@ -63,7 +63,7 @@ class ErrorModel:
 
     def clues(self, plan: FeaturePlan, grid: Grid, index: RowIndex, forecast: np.ndarray, peers: Grid | None) -> Clues:
         sample = plan.sample(grid, index, peers)
-        return self.reader.read(plan, sample, volatility_of(plan, sample), forecast)
+        return self.reader.read(plan, sample, movements_of(plan, sample), forecast)
 
     def _around(
         self, forecast: np.ndarray, clues: Clues, from_effects: np.ndarray, shares: Sequence[float]
@@ -98,9 +98,9 @@ def _learnt(plan: FeaturePlan, grid: Grid, validation: Validation, held: HeldOut
     if not len(held.sample):
         return errors
 
-    volatility, forecast = volatility_of(plan, held.sample), held.forecast
-    errors.reader = ClueReader.fit(plan, held.sample, volatility)
-    clues = errors.reader.read(plan, held.sample, volatility, forecast)
+    movements, forecast = movements_of(plan, held.sample), held.forecast
+    errors.reader = ClueReader.fit(plan, held.sample, movements, held.actual - forecast)
+    clues = errors.reader.read(plan, held.sample, movements, forecast)
     rows = np.flatnonzero((clues.unit > 0) & ~held.is_exact)
     if not len(rows):
         return errors

@@ -16,7 +16,7 @@ Likelihood = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | float]]
 
 
 @dataclass
-class Regression:
+class LinearScore:
     """A missing value counts as the usual one."""
 
     means: np.ndarray
@@ -30,7 +30,7 @@ class Regression:
         return np.einsum("rc,c->r", centred, self.slopes) + self.intercept
 
 
-def fit_sizes(x: np.ndarray, sizes: np.ndarray, weights: np.ndarray, beliefs: np.ndarray) -> Regression:
+def fit_sizes(x: np.ndarray, sizes: np.ndarray, weights: np.ndarray, beliefs: np.ndarray) -> LinearScore:
     """A gamma regression. `weights` add up to the number of independent rows."""
 
     def likelihood(scores: np.ndarray) -> tuple[np.ndarray, float]:
@@ -39,7 +39,7 @@ def fit_sizes(x: np.ndarray, sizes: np.ndarray, weights: np.ndarray, beliefs: np
     return _fit(x, weights, likelihood, float(np.log(np.average(sizes, weights=weights))), beliefs)
 
 
-def fit_chances(x: np.ndarray, happened: np.ndarray, weights: np.ndarray) -> Regression:
+def fit_chances(x: np.ndarray, happened: np.ndarray, weights: np.ndarray) -> LinearScore:
     """A logistic regression. The event must have happened in some rows, and not in all."""
 
     def likelihood(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,7 +51,7 @@ def fit_chances(x: np.ndarray, happened: np.ndarray, weights: np.ndarray) -> Reg
     return _fit(x, _PENALTY * weights, likelihood, start, np.zeros(x.shape[1]))
 
 
-def _fit(x: np.ndarray, weights: np.ndarray, likelihood: Likelihood, start: float, beliefs: np.ndarray) -> Regression:
+def _fit(x: np.ndarray, weights: np.ndarray, likelihood: Likelihood, start: float, beliefs: np.ndarray) -> LinearScore:
     is_known = np.isfinite(x)
     means = x.sum(axis=0, where=is_known) / np.maximum(is_known.sum(axis=0), 1)
     x = np.where(is_known, x, means)
@@ -63,4 +63,4 @@ def _fit(x: np.ndarray, weights: np.ndarray, likelihood: Likelihood, start: floa
         slope, curvature = likelihood(design @ found)
         gradient = design.T @ (weights * slope) - penalties * (found - believed)
         found += np.linalg.solve((design.T * (weights * curvature)) @ design + np.diag(penalties), gradient)
-    return Regression(means, x.min(axis=0) - _MARGIN, x.max(axis=0) + _MARGIN, found[:-1], float(found[-1]))
+    return LinearScore(means, x.min(axis=0) - _MARGIN, x.max(axis=0) + _MARGIN, found[:-1], float(found[-1]))

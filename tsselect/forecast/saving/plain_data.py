@@ -30,7 +30,8 @@ _RECORDS = {
     "Validation": "forecast.errors.validation",
     "BlockModel": "forecast.errors.validation",
     "ClueReader": "forecast.errors.clues",
-    "Regression": "forecast.errors.regression",
+    "LinearScore": "forecast.errors.regression",
+    "YearProfile": "forecast.errors.time_of_year",
     "Shapes": "forecast.errors.shapes",
     "Intervals": "migrations.release_0_2",
 }
@@ -38,7 +39,7 @@ _ARRAY_TYPES = ("float64", "float32", "int64", "int32", "bool")
 
 
 @dataclass
-class Writer:
+class PartsWriter:
     parts: dict[str, bytes] = field(default_factory=dict)  # the files that the JSON refers to
 
     def plain(self, value: Any) -> Any:
@@ -85,7 +86,7 @@ class Writer:
 
 
 @dataclass
-class Reader:
+class PartsReader:
     parts: dict[str, bytes]
     allows_pickle: bool
 

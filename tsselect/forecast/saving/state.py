@@ -10,7 +10,7 @@ from typing import Any
 
 from tsselect._utils.names import as_names, listed
 from tsselect.forecast.saving.archive import PICKLE, read_archive, write_archive
-from tsselect.forecast.saving.plain_data import Reader, Writer
+from tsselect.forecast.saving.plain_data import PartsReader, PartsWriter
 from tsselect.search.search import FeatureSearch
 
 _STATE = "forecaster.json"
@@ -19,7 +19,7 @@ _DAMAGE = (KeyError, TypeError, ValueError, AttributeError, IndexError, Recursio
 
 def save_state(attributes: dict[str, Any], path: str | os.PathLike[str]) -> None:
     state = attributes | {"features": _plain_features(attributes), "blend_with": (), "selection_": None}
-    writer = Writer()
+    writer = PartsWriter()
     document = json.dumps(writer.plain(state)).encode()
     write_archive({_STATE: document, **writer.parts}, path)
 
@@ -34,7 +34,7 @@ def load_state(path: str | os.PathLike[str], allow_pickle: bool) -> dict[str, An
         )
     with naming_damage(path):
         try:
-            state = dict(Reader(parts, allow_pickle).restored(json.loads(parts[_STATE])))
+            state = dict(PartsReader(parts, allow_pickle).restored(json.loads(parts[_STATE])))
         except (ImportError, pickle.UnpicklingError) as error:
             raise ValueError(f"its pickle cannot be read here: {error}") from error
         if state.get("blend_") is not None:
@@ -57,7 +57,7 @@ def _plain_features(attributes: dict[str, Any]) -> Any:
     if not isinstance(features, FeatureSearch):
         return features
     search = replace(features, known_future=as_names(features.known_future), holidays=as_names(features.holidays))
-    trial = Writer()
+    trial = PartsWriter()
     try:
         trial.plain(search)
     except ValueError:

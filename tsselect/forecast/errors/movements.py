@@ -5,30 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsselect.features.rows import Rows
-from tsselect.kernels.rolling import gather, steps_since
+from tsselect.kernels.rolling import steps_since
 from tsselect.panel.timeline import YEAR_DAYS, Frequency
 
 _MONTHS = 12
 _LONG = 4  # size windows
-_YEARS = 3
-_FORTNIGHTS = 24
-_CUSHION = 0.1  # of the usual change
 
 
 @dataclass
-class Volatility:
+class Movements:
     """Each array ends with an axis of rows, and is NaN where the history does not tell."""
 
     usual: np.ndarray  # mean changes over the size window: from step to step, from season to season, and of both
     others: np.ndarray  # mean changes over other spans
-    last_year: np.ndarray  # the logarithm of how much more it moved at the row's time of year than at the origin's
+    days: np.ndarray  # since 1970, of the row and of its origin
     levels: np.ndarray  # the last value, the recent mean, and the long one
     zeros: np.ndarray  # their share lately
     age: np.ndarray  # the values in the size window
     distance: np.ndarray  # the steps from the last value
 
     @classmethod
-    def joined(cls, parts: list["Volatility"]) -> "Volatility":
+    def joined(cls, parts: list["Movements"]) -> "Movements":
         return cls(*(np.concatenate([vars(part)[name] for part in parts], axis=-1) for name in vars(parts[0])))
 
 
@@ -41,7 +38,7 @@ def natural_period(frequency: Frequency) -> int:
     return year if year <= _MONTHS else 1
 
 
-def measure_volatility(rows: Rows, horizon: int) -> Volatility:
+def measure_movements(rows: Rows, horizon: int) -> Movements:
     values, window = rows.column(), rows.size_window
     period = natural_period(rows.grid.timeline.frequency)
     recent = max(3, min(period, window // 8))
@@ -66,10 +63,10 @@ def measure_volatility(rows: Rows, horizon: int) -> Volatility:
     has_value = ~np.isnan(values)
     cells = np.clip(rows.origin - rows.first + 1, 0, window)
     silence = rows.past(steps_since(has_value, rows.grid.offsets, window))
-    return Volatility(
+    return Movements(
         usual=np.array(usual),
         others=np.array(others),
-        last_year=_last_year(rows, by_season, period),
+        days=_days(rows),
         levels=np.array([rows.past(it) for it in (values, rows.smoothed(values, recent), rows.mean(window))]),
         zeros=rows.past(rows.smoothed(np.where(has_value, values == 0, np.nan), max(recent, window // 4))),
         age=np.nan_to_num(rows.past(rows.rolling(has_value.astype(float), window))) * cells,
@@ -77,16 +74,8 @@ def measure_volatility(rows: Rows, horizon: int) -> Volatility:
     )
 
 
-def _last_year(rows: Rows, changes: np.ndarray, period: int) -> np.ndarray:
-    year = rows.year
-    if year is None or year == period:
-        return np.zeros(len(rows.tick))
-    span = max(1, year // _FORTNIGHTS)
-    near, far = rows.rolling(changes, span), rows.rolling(changes, rows.size_window)
-    centred = rows.season_cell(year, span // 2) + span // 2
-    then = np.array([gather(near, centred, rows.first, back * year) for back in range(_YEARS)])
-    before = np.array([rows.past(far, (back + 1) * year) for back in range(_YEARS)])
-    is_known = ~np.isnan(then + before)
-    cushion = _CUSHION * rows.past(far) * is_known.sum(axis=0)
-    ratio = (then.sum(axis=0, where=is_known) + cushion) / (before.sum(axis=0, where=is_known) + cushion)
-    return np.nan_to_num(np.log(ratio), posinf=0, neginf=0)
+def _days(rows: Rows) -> np.ndarray:
+    timeline = rows.grid.timeline
+    if timeline.frequency.days is None:
+        return np.full((2, len(rows.tick)), np.nan)
+    return timeline.days[np.array([rows.tick, np.maximum(rows.tick - rows.step, 0)])]
