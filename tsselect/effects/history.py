@@ -54,7 +54,7 @@ def block_sums(values: np.ndarray, block: int) -> np.ndarray:
 
 
 def cleaned(target: np.ndarray, is_flagged: np.ndarray) -> np.ndarray:
-    """Without the zeros before each launch, and without an unflagged value that towers over its segment and its time."""
+    """Without the zeros before each launch, and an unflagged value that towers over its segment and its time."""
     sizes = np.nan_to_num(abs(target))
     target = np.where(np.maximum.accumulate(sizes, axis=0) > 0, target, np.nan)
     if len(target) < 2:
