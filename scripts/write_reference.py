@@ -7,12 +7,12 @@ from pathlib import Path
 import tsselect
 
 SECTIONS = {
-    "The search": ("search", "features", "files"),
+    "Forecasts": ("search", "forecast", "features", "files"),
     "Backtests": ("backtest",),
     "Analysis": ("analysis",),
     "Selectors": ("selectors",),
     "Relevance tables": ("relevance",),
-    "ETNA": ("transforms", "hosts"),
+    "ETNA and other libraries": ("transforms", "hosts"),
     "Warnings": ("_utils",),
 }
 INTRODUCTION = """# Reference

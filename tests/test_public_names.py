@@ -12,7 +12,15 @@ import pytest
 import tsselect
 
 ROOT = Path(__file__).parent.parent
-RESULTS = ("Candidates", "Comparison", "FeaturePlan", "Selection", "TSSelectWarning", "Unit")  # not built by users
+RESULTS = (
+    "Candidates",
+    "Check",
+    "Comparison",
+    "FeaturePlan",
+    "Selection",
+    "TSSelectWarning",
+    "Unit",
+)  # not built by users
 
 
 @pytest.mark.parametrize("name", tsselect.__all__)

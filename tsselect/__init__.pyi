@@ -16,6 +16,7 @@ from .features.base import Unit as Unit
 from .features.plan import FeaturePlan as FeaturePlan
 from .files.reading import read_table as read_table
 from .files.samples import make_sales as make_sales
+from .forecast.checking.result import Check as Check
 from .forecast.forecaster import DirectForecaster as DirectForecaster
 from .hosts.chronos.adapter import Chronos as Chronos
 from .hosts.etna.datasets import load_flights as load_flights

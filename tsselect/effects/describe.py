@@ -11,7 +11,7 @@ from tsselect.effects.effects import Effects
 
 COLUMNS = ["effect", "kind", "size", "lower", "upper", "unit", "seen", "segments_differing", "sentence"]
 _Z = 1.96  # for 95% intervals
-Labels = Mapping[str, Sequence[str] | None]  # by input, what its numbers from 1 stand for
+LabelTexts = Mapping[str, Sequence[str] | None]  # by input, what its numbers from 1 stand for
 
 
 @dataclass
@@ -23,7 +23,7 @@ class _Row:
     scale: float = 1.0  # from the stored size to that one
 
 
-def effects_table(effects: Effects, labels: Labels) -> pd.DataFrame:
+def effects_table(effects: Effects, labels: LabelTexts) -> pd.DataFrame:
     rows = [row for cause in effects.inputs for row in _input_rows(cause, labels[cause.column])]
     dated = [_Row(effect.value, it.kind, effect) for it in effects.occasions for effect in it.effects]
     rows += sorted(dated, key=lambda row: -abs(row.effect.size))

@@ -11,7 +11,7 @@ from tsselect.effects.effects import Effects
 from tsselect.effects.fit_labels import find_closure, fit_labels
 from tsselect.effects.fit_numbers import fit_numbers, unfitted
 from tsselect.effects.fit_occasions import fit_occasions
-from tsselect.effects.history import Observations, cleaned
+from tsselect.effects.history import TargetWindow, cleaned
 from tsselect.effects.occasions import Dates
 from tsselect.effects.off_seasons import find_off_seasons
 from tsselect.panel.grid import Grid
@@ -67,7 +67,7 @@ class _Rounds:
         units = None if empty.unit is None else looked_up(empty.unit_by_segment, grid.segments, empty.unit)
         smoother = Smoother.of(longest_season(frequency, periods), frequency.steps_in(7), units is None)
         target = cleaned(self._window(grid.target), self._is_flagged())
-        self.history = Observations(target, grid.segments, smoother, units)
+        self.history = TargetWindow(target, grid.segments, smoother, units)
         self.dates = Dates(grid.timeline, empty.countries) if frequency.days else None
 
     def run(self) -> Effects:
@@ -96,7 +96,7 @@ class _Rounds:
         return replace(effects, inputs=(*closures, *causes), occasions=(*off_seasons, *effects.occasions))
 
     def _numbers(
-        self, history: Observations, numbers: list[Number], labelled: list[KnownColumn], causes: list[InputCause]
+        self, history: TargetWindow, numbers: list[Number], labelled: list[KnownColumn], causes: list[InputCause]
     ) -> list[InputCause]:
         """`causes`, with its numbers estimated anew."""
         labels: list[InputCause] = [cause for cause in causes if isinstance(cause, Labels)]
@@ -107,7 +107,7 @@ class _Rounds:
         without_labels = replace(history, target=self._without(history, labels))
         return [*labels, *fit_numbers(without_labels, numbers, self.inputs, flags, signs)]
 
-    def _labels(self, history: Observations, labelled: list[KnownColumn], causes: list[InputCause]) -> list[InputCause]:
+    def _labels(self, history: TargetWindow, labelled: list[KnownColumn], causes: list[InputCause]) -> list[InputCause]:
         """`causes`, with these inputs estimated anew."""
         for column in labelled:
             so_far = self._without(history, causes)
@@ -171,7 +171,7 @@ class _Rounds:
         stays_positive = not (values <= 0).any() and np.nanquantile(ratios, 0.01) > _NEAR_ZERO
         return replace(number, is_elasticity=bool(stays_positive) and self.history.units is None)
 
-    def _without(self, history: Observations, causes: list[InputCause]) -> np.ndarray:
+    def _without(self, history: TargetWindow, causes: list[InputCause]) -> np.ndarray:
         segment, segments = np.arange(len(history.segments)), history.segments
         changes = [(it.change(self.inputs[it.column], segment, segments), isinstance(it, Labels)) for it in causes]
         return history.without(changes)

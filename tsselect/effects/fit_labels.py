@@ -6,7 +6,7 @@ import numpy as np
 
 from tsselect.effects.causes import CLOSED, Closure, Effect, Labels
 from tsselect.effects.evidence import Estimates, Noise, Occurrences, Standard, estimate, pooled_sizes
-from tsselect.effects.history import Observations, block_sums
+from tsselect.effects.history import TargetWindow, block_sums
 
 _STANDARD = Standard(0.004)  # a dozen useless inputs should seldom show one effect among them
 _WITH_SIGN = Standard(0.2)  # the user has said that there is one
@@ -38,7 +38,7 @@ def find_closure(column: str, values: np.ndarray, tried: np.ndarray, target: np.
 
 
 def fit_labels(
-    history: Observations, column: str, values: np.ndarray, target: np.ndarray, so_far: np.ndarray, sign: int, day: int
+    history: TargetWindow, column: str, values: np.ndarray, target: np.ndarray, so_far: np.ndarray, sign: int, day: int
 ) -> Labels | None:
     """`target` is without the other effects, and `so_far` without this input's too, as far as they are known."""
     values = np.where(np.isnan(target), np.nan, values)
@@ -71,7 +71,7 @@ def fit_labels(
 class _Trial:
     """Sets the times with each label against the usual times around them."""
 
-    history: Observations
+    history: TargetWindow
     usual: float
     block: int  # the steps of one occurrence
     stand_in: np.ndarray | None  # for the other times' targets, if the usual ones are too few to give a baseline

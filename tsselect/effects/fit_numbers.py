@@ -10,7 +10,7 @@ import numpy as np
 
 from tsselect.effects.causes import Effect, Number
 from tsselect.effects.evidence import Estimates, Noise, Occurrences, Standard, estimate
-from tsselect.effects.history import Observations, block_sums, without_outages
+from tsselect.effects.history import TargetWindow, block_sums, without_outages
 
 _STANDARD = Standard(0.004)
 _WITH_SIGN = Standard(0.2)
@@ -48,7 +48,7 @@ class _Fit:
 
 
 def fit_numbers(
-    history: Observations,
+    history: TargetWindow,
     numbers: Sequence[Number],
     inputs: Mapping[str, np.ndarray],
     flags: Sequence[np.ndarray],
@@ -86,18 +86,18 @@ def unfitted(column: str, is_elasticity: bool, usual: float, usual_by_segment: d
     return Number(column, (Effect(None, 0.0, 0.0, 0),), is_elasticity, usual, usual_by_segment)
 
 
-def _term(history: Observations, number: Number, values: np.ndarray) -> _Term:
+def _term(history: TargetWindow, number: Number, values: np.ndarray) -> _Term:
     distance = number.distance(values, number.usual_values(history.segments))
     return _Term(number, values, distance, _departure(history, np.where(np.isnan(values), np.nan, distance)))
 
 
-def _departure(history: Observations, values: np.ndarray) -> np.ndarray:
+def _departure(history: TargetWindow, values: np.ndarray) -> np.ndarray:
     values = np.where(np.isnan(history.target), np.nan, values)
     departure = np.nan_to_num(values - replace(history.smoother, multiplicative=False).baseline(values))
     return np.where(abs(departure) > 1e-9 * np.nanmax(abs(values), initial=0), departure, 0)  # beyond rounding
 
 
-def _fitted(history: Observations, terms: list[_Term], others: list[np.ndarray]) -> _Fit:
+def _fitted(history: TargetWindow, terms: list[_Term], others: list[np.ndarray]) -> _Fit:
     """The terms get their sizes. The residual is what they and the `others` leave."""
     for _ in range(_STEPS if history.units is None else 2):
         fit = _linearised(history, terms)
@@ -108,7 +108,7 @@ def _fitted(history: Observations, terms: list[_Term], others: list[np.ndarray])
     return replace(fit, residual=_beyond(fit.residual, others, fit.weight))
 
 
-def _linearised(history: Observations, terms: list[_Term]) -> _Fit:
+def _linearised(history: TargetWindow, terms: list[_Term]) -> _Fit:
     changes = [term.change() for term in terms]
     if history.units is None:
         changes = [np.maximum(change, _LEAST_FACTOR - 1) for change in changes]

@@ -7,7 +7,7 @@ import numpy as np
 from tsselect.effects.baseline import Smoother
 from tsselect.effects.causes import OTHER_HOLIDAY, Effect, Occasions
 from tsselect.effects.evidence import Noise, Occurrences, Standard, estimate, pooled_sizes
-from tsselect.effects.history import Observations
+from tsselect.effects.history import TargetWindow
 from tsselect.effects.occasions import BRIDGE_DAY, HOLIDAY, HOLIDAY_WEEK, KINDS, NEAR_HOLIDAY, Dates
 
 _SWEEPS = 2
@@ -26,7 +26,7 @@ _STANDARDS = {
 _UNNAMED = Standard(0.01, least_count=2, least_size=0.5)
 
 
-def fit_occasions(history: Observations, dates: Dates, start: int) -> tuple[Occasions, ...]:
+def fit_occasions(history: TargetWindow, dates: Dates, start: int) -> tuple[Occasions, ...]:
     """The history's first step is the tick `start` of the dates' timeline."""
     place = dates.of_tick[start : start + len(history.target)]
     span = slice(place[0], place[-1] + 1)
@@ -42,7 +42,7 @@ def fit_occasions(history: Observations, dates: Dates, start: int) -> tuple[Occa
 class _Search:
     """Each kind of occasion is estimated in turn, with the others taken out."""
 
-    def __init__(self, days: Observations, dates: Dates, span: slice):
+    def __init__(self, days: TargetWindow, dates: Dates, span: slice):
         self.days, self.dates, self.span = days, dates, span
         self.names = {kind: dates.names(kind)[span] for kind in KINDS}
         self.noise: Noise
@@ -116,7 +116,7 @@ def _clearness(effects: tuple[Effect, ...]) -> float:
     return max((abs(effect.size) / (effect.error or np.inf) for effect in effects), default=-1)
 
 
-def _by_day(history: Observations, day: np.ndarray, dates: Dates) -> Observations:
+def _by_day(history: TargetWindow, day: np.ndarray, dates: Dates) -> TargetWindow:
     if day[-1] + 1 == len(day):
         return history
     starts, has_value = np.flatnonzero(np.diff(day, prepend=-1)), ~np.isnan(history.target)
@@ -130,7 +130,7 @@ def _by_day(history: Observations, day: np.ndarray, dates: Dates) -> Observation
 
 
 def _effects(
-    days: Observations,
+    days: TargetWindow,
     kind: str,
     names: np.ndarray,
     is_weekend: np.ndarray,

@@ -15,7 +15,7 @@ _CHANCE_RUN = 1e-4  # a run of zeros that is less likely than this is an outage
 
 
 @dataclass
-class Observations:
+class TargetWindow:
     target: np.ndarray
     segments: pd.Index
     smoother: Smoother

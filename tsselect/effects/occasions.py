@@ -147,8 +147,9 @@ def _working_month_ends(dates: Dates) -> np.ndarray:
         working_week = [day not in weekend_days(dates.countries) for day in range(7)]
         days = dates.first.astype("datetime64[D]")
         month = days.astype("datetime64[M]")
+        next_month = (month + np.timedelta64(1, "M")).astype("datetime64[D]")
         first = np.busday_offset(month.astype("datetime64[D]"), 0, "forward", working_week)
-        last = np.busday_offset((month + 1).astype("datetime64[D]") - 1, 0, "backward", working_week)
+        last = np.busday_offset(next_month - np.timedelta64(1, "D"), 0, "backward", working_week)
         found[days == first] = "the month's first working day"
         found[days == last] = "the month's last working day"
     return found

@@ -17,6 +17,7 @@ from tsselect.panel.grid import Grid
 from tsselect.panel.timeline import Frequency, Timeline
 
 _LARGEST = 4.0  # sizes that one segment's value counts for, so that its spike is not everybody's
+_YOUNG_WEIGHT = 1e-3
 _LEAST_PEERS = 3  # segments
 _LATEST_STEPS = 3
 _SHARED_INPUTS = 2  # the most related ones are also averaged over the segments
@@ -97,15 +98,18 @@ def peer_inputs(features: Sequence[Feature]) -> list[str] | None:
     return sorted({name for feature in readers for name in feature.columns})
 
 
-def peer_sums(rows: Rows, inputs: Collection[str]) -> np.ndarray:
+def peer_sums(rows: Rows, inputs: Collection[str], young: int) -> np.ndarray:
     """(The target, then each of `inputs`) x (sum, count) x ticks. Those of different segments can be added."""
     ticks, length = rows.grid.ticks, len(rows.grid.timeline.stamps)
+    # A young segment's size is made of its few values, so they all look usual. They count only where no others do.
+    age = ticks - rows.grid.observed[0][rows.grid.segment_of]
+    weights = np.where(age < young, _YOUNG_WEIGHT, 1.0)
     found = []
     for name in (None, *inputs):
         values = np.clip(rows.column(name) / rows.size(name), -_LARGEST, _LARGEST)
         values[rows.column(name) == 0] = 0
         has_value = ~np.isnan(values)
-        found.append([np.bincount(ticks, np.nan_to_num(values), length), np.bincount(ticks, has_value, length)])
+        found.append([np.bincount(ticks, weights * terms, length) for terms in (np.nan_to_num(values), has_value)])
     return np.array(found)
 
 

@@ -65,6 +65,8 @@ def _hidden_periods(grid: Grid, named: list[int], length: int) -> list[int]:
         changes, offsets = changes[-_SEARCHED_CELLS:], np.array([0, _SEARCHED_CELLS])
     rows = np.count_nonzero(~np.isnan(changes)) / (len(offsets) - 1)  # segments share shocks, so they count as one
     periods = np.arange(2, min(_LONGEST_PERIOD, int(rows) // _LEAST_CYCLES) + 1)
+    if len(named) > 1:  # beyond a week, all but whole days would only fit the daily pattern's drift over the year
+        periods = periods[(periods <= max(named)) | (periods % min(named) == 0)]
     found: list[int] = []
     for period in (1, *named):
         changes = remove_phase_means(changes, offsets, period)

@@ -43,7 +43,7 @@ class SegmentNumber(Feature):
         return "segment_number"
 
     def sentence(self, frequency: Frequency) -> str:
-        return "Which segment it is, numbered from the smallest to the largest."
+        return "Which segment it is, numbered by size."
 
     def values(self, rows: Rows) -> np.ndarray:
         numbers = pd.Index(self.segments).get_indexer([label_text(name) for name in rows.grid.segments])
@@ -57,6 +57,8 @@ def propose(profile: Profile) -> Iterator[Feature]:
             yield Static(column.name)
     has_all_segments = profile.n_segments == len(grid.segments)
     if has_all_segments and 1 < profile.n_segments <= _MOST_NUMBERED:
-        sizes = np.add.reduceat(np.nan_to_num(abs(grid.target)), grid.offsets[:-1])
+        # By their first values: later ones would tell a model which series are going to rise.
+        starts = [abs(values[abs(values) > 0][: profile.cycle]) for values in np.split(grid.target, grid.offsets[1:-1])]
+        sizes = [start.mean() if len(start) else 0.0 for start in starts]
         by_size = grid.segments[np.argsort(sizes, kind="stable")]
         yield SegmentNumber(tuple(map(label_text, by_size)))

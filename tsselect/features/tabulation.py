@@ -118,7 +118,7 @@ class Tabulation:
 
         def sums(segments: slice) -> np.ndarray:
             (rows,) = self._sample(grid, segments, RowIndex.empty(), None, shared).chunks
-            return peer_sums(rows, inputs)
+            return peer_sums(rows, inputs, self.newcomers.young)
 
         return np.sum(thread_map(sums, list(grid.chunks()), thread_count()), axis=0)
 

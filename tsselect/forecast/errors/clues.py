@@ -9,8 +9,8 @@ from tsselect.features.blends import Combination
 from tsselect.features.inputs import KnownInput
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.sample import Sample
-from tsselect.forecast.errors.time_of_year import YearProfile
 from tsselect.forecast.errors.movements import Movements, measure_movements
+from tsselect.forecast.errors.time_of_year import YearProfile
 from tsselect.panel.timeline import YEAR_DAYS
 
 _CUSHION = 0.1  # units, added before a logarithm is taken
