@@ -36,6 +36,7 @@ class Weekly(Adapter):
     times: float = 1.0
     shift: float = 0.0
     width: float = 1.0
+    reads_inputs: bool = False
     histories: list = field(default_factory=list)
     name = "weekly"
 

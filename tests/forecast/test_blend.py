@@ -45,9 +45,16 @@ def test_a_bad_member_does_no_harm(fitted):
     assert (forecast["q0.5"] <= forecast["q0.9"]).all()
 
 
-def test_a_member_gets_the_useful_inputs_but_none_with_a_sign(fitted):
-    history = fitted.blend_with[0].histories[0]
-    assert set(history.past) == set(history.future) == {"promo", "open"}
+@pytest.mark.parametrize("signs", [None, {"price": -1}])
+def test_a_member_that_reads_inputs_judges_a_number_itself_unless_it_has_a_sign(signs):
+    member = Weekly(reads_inputs=True)
+    ts.DirectForecaster(search(known_future=KNOWN, signs=signs), QUICK, blend_with=[member]).fit(DATA)
+    history = member.histories[0]
+    assert "rain" not in history.past
+    assert ("price" in history.future) == (signs is None)
+    weekly_changes = pd.DataFrame({"seen": history.target}).join(FRAME[["price", "promo"]]).diff(7).corr()["seen"]
+    assert (weekly_changes["price"] < -0.7) == (signs is None)
+    assert abs(weekly_changes["promo"]) < 0.3
 
 
 def test_a_member_that_reads_no_input_follows_the_effects(only):

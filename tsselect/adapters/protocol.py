@@ -37,6 +37,11 @@ class Adapter(ABC):
     def name(self) -> str:
         """For tables and messages."""
 
+    @property
+    def reads_inputs(self) -> bool:
+        """Whether it makes use of the inputs that are known in advance."""
+        return False
+
     @abstractmethod
     def forecast(self, histories: Sequence[SeriesHistory], horizon: int, quantiles: Sequence[float]) -> Forecasts:
         """Each history's forecast must follow from that history alone, since another may reach into its future."""

@@ -1,7 +1,7 @@
 """Our forecasts, mixed with those of other libraries' forecasters as far as validation supports."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from tsselect._utils.warn import warn
 from tsselect.adapters.histories import MEDIAN, adapter_rows
 from tsselect.adapters.protocol import Adapter, NoForecastError
 from tsselect.adapters.registry import adapter_from, find_adapter
+from tsselect.effects.causes import Number
+from tsselect.features.encoding import Input
 from tsselect.features.future import horizon_rows
 from tsselect.features.origins import RowIndex
 from tsselect.features.plan import FeaturePlan
@@ -148,12 +150,28 @@ def fit_blend(members: Sequence[Adapter], plan: FeaturePlan, grid: Grid, own: Fo
 def _member_rows(
     member: Adapter, plan: FeaturePlan, grid: Grid, index: RowIndex, quantiles: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """It forecasts the history without its effects, which are then put back, so closures and signs hold for it too."""
-    inputs = [column for column in plan.encodings if column.name not in dict(plan.signs)]
+    """It forecasts the history without the plan's effects, which are then put back, so closures and signs hold."""
+    if member.reads_inputs:
+        plan = _with_numbers_left_in(plan)
+    inputs = _inputs_to_read(plan)
     forecast, found = adapter_rows(member, plan.without_effects(grid), index, inputs, quantiles, plan.metric)
     answers = plan.adjustment(grid, index).put_back(np.vstack([forecast, found]))
     answers = plan.bounds.clip(answers, grid, index.segment)
     return answers[0], answers[1:]
+
+
+def _with_numbers_left_in(plan: FeaturePlan) -> FeaturePlan:
+    """Each series shows enough of a number for a member to judge it, and a second opinion is what a blend is for."""
+    signs = dict(plan.signs)
+    causes = tuple(cause for cause in plan.causes.inputs if cause.column in signs or not isinstance(cause, Number))
+    return replace(plan, causes=replace(plan.causes, inputs=causes))
+
+
+def _inputs_to_read(plan: FeaturePlan) -> list[Input]:
+    """Those that the search kept, unless they have a sign, or an effect that is taken out says all there is."""
+    in_features = {name for feature in plan.all_features for name in feature.columns}
+    withheld = {*dict(plan.signs), *(name for name in plan.causes.columns if name not in in_features)}
+    return [column for column in plan.encodings if column.name not in withheld]
 
 
 def _validation_rows(grid: Grid, horizon: int) -> RowIndex:

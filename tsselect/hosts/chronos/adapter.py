@@ -61,6 +61,10 @@ class Chronos(Adapter):
     def name(self) -> str:
         return "Chronos-2"
 
+    @property
+    def reads_inputs(self) -> bool:
+        return True
+
     def check_ready(self) -> None:
         self._pipeline()
 

@@ -29,6 +29,10 @@ class StatsModel(Adapter):
     def name(self) -> str:
         return repr(self.model)
 
+    @property
+    def reads_inputs(self) -> bool:
+        return getattr(self.model, "uses_exog", False)
+
     def __repr__(self) -> str:
         return self.name
 
@@ -56,7 +60,7 @@ class StatsModel(Adapter):
 
     def _answer(self, history: SeriesHistory, horizon: int, levels: list[float]) -> dict[str, np.ndarray]:
         arguments = {"y": _without_gaps(history.target), "h": horizon}
-        if getattr(self.model, "uses_exog", False):
+        if self.reads_inputs:
             arguments |= _regressors(history)
         model = deepcopy(self.model)
         with warnings.catch_warnings(), np.errstate(all="ignore"):
