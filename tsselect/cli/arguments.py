@@ -1,6 +1,7 @@
 """What the commands accept."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -22,6 +23,9 @@ METHODS = {
 }
 COMPARED = ["tree", "gale-shapley", "mrmr", "auto"]
 METRICS = ["SMAPE", "MAE", "RMSE", "WAPE", "MASE", "BIAS"]
+STALE_STATUS = 3  # 1 is an error, and 2 a wrong argument
+_SIGNS = {"-1": -1, "-": -1, "1": 1, "+1": 1, "+": 1}
+_AIM = "MAE aims at medians, RMSE at means, which add up (default: means where medians would add up short)"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,6 +37,55 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be a whole number of at least 1; got {text!r}")
     return int(text)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be numbers, with commas between them; got {text!r}") from None
+
+
+def _bounds(text: str) -> str | tuple[float | None, float | None]:
+    if text.lower() == "auto":
+        return "auto"
+    try:
+        least, most = (None if end.strip().lower() in ("", "none") else float(end) for end in text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be LEAST,MOST, such as 0,100 or none,100; got {text!r}") from None
+    return least, most
+
+
+def _signs(text: str) -> list[tuple[str, int]]:
+    signs = []
+    for item in text.split(","):
+        name, _, sign = item.rpartition("=")
+        if not name or sign.strip() not in _SIGNS:
+            raise argparse.ArgumentTypeError(f"must be such as price=-1 or promotion=+1; got {item!r}")
+        signs.append((name.strip(), _SIGNS[sign.strip()]))
+    return signs
+
+
+def _member(text: str) -> dict[str, str]:
+    """The settings of a `Chronos`."""
+    kind, _, model = text.partition("=")
+    if kind.lower() != "chronos":
+        raise argparse.ArgumentTypeError(f"must be chronos, or chronos=FOLDER; got {text!r}")
+    return {"model": model} if model else {}
+
+
+def _metric(choices: Sequence[str], help_text: str) -> dict[str, Any]:
+    """`auto` is the same as leaving the option out."""
+    offered = ["auto", *choices]
+
+    def metric(text: str) -> str | None:
+        if text.lower() == "auto":
+            return None
+        if text.upper() not in choices:
+            raise argparse.ArgumentTypeError(f"invalid choice: {text!r} (choose from {', '.join(offered)})")
+        return text.upper()
+
+    return {"type": metric, "metavar": "|".join(offered), "help": help_text}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -70,9 +123,18 @@ def build_parser() -> argparse.ArgumentParser:
     forecast = command(
         "forecast",
         "forecast the steps after the last target",
-        "sales.csv --plan plan.json --output forecast.csv --level 80",
+        "sales.csv --horizon 14 --level 80 --output forecast.csv --report forecast.html --save-model model.zip",
+        "sales.csv --model model.zip --total-by region --per W --quantiles 0.1,0.9",
+        "sales.csv --plan plan.json --explain",
     )
     _add_forecast(forecast)
+    check = command(
+        "check",
+        f"say whether a saved model has gone stale; if so, the exit status is {STALE_STATUS}",
+        "sales.csv --model model.zip --json",
+    )
+    check.add_argument("--model", type=Path, metavar="ZIP", required=True, help="from forecast --save-model")
+    _add_pickle(check)
     inputs = command("inputs", "find what each input column is worth", "sales.csv --horizon 14 --known-future price")
     _add_inputs(inputs)
     select = command(
@@ -85,7 +147,7 @@ def build_parser() -> argparse.ArgumentParser:
     profile = command("profile", "describe each column and its faults", "features.csv --plot correlation.png")
     profile.add_argument("--plot", type=Path, metavar="PNG", help="save a clustered correlation heatmap")
     profile.add_argument("--correlation", choices=["pearson", "spearman"], default="pearson")
-    for reader in (compare, forecast, inputs, select, profile):
+    for reader in (compare, forecast, check, inputs, select, profile):
         _add_reading(reader)
     return parser
 
@@ -102,12 +164,23 @@ def _add_series(parser: Any, horizon_help: str, needs_horizon: bool = False) -> 
     add("--freq", help="a pandas frequency, such as D or 15min (default: inferred)")
 
 
+def _add_signs(parser: Any) -> None:
+    help_text = "a known input that may only lower (-1) or only raise (+1) the forecast"
+    parser.add_argument("--signs", **_many(help_text, "COLUMN=SIGN", action="extend", type=_signs))
+
+
+def _add_pickle(parser: Any) -> None:
+    parser.add_argument("--allow-pickle", action="store_true", help="open a --model that holds code; trust it first")
+
+
 def _add_compare(parser: Any) -> None:
     _add_series(parser, "steps to forecast; needed unless --pipeline has it")
+    _add_signs(parser)
     add = parser.add_argument
     add("--method", **_many(f"default: {', '.join(COMPARED)}; any of select's", "NAME", choices=METHODS))
     add("--top-k", type=_positive, metavar="K", help="the most features to keep (default: 25; with --pipeline, 20)")
-    add("--metric", type=str.upper, choices=METRICS, help="decides (default: SMAPE, or WAPE among many zeros)")
+    add("--metric", **_metric(METRICS, "decides (default: SMAPE; among many zeros, one that does not reward them)"))
+    add("--level", type=float, metavar="PERCENT", help="also test intervals that should hold this much, such as 80")
     add("--folds", type=_positive, default=5, metavar="N", help="default: 5")
     add("--stride", type=_positive, metavar="N", help="steps between folds (default: the horizon)")
     add("--span", metavar="STEPS|year", help="spread the folds over this much of the latest history")
@@ -122,19 +195,38 @@ def _add_compare(parser: Any) -> None:
 
 def _add_forecast(parser: Any) -> None:
     _add_series(parser, "steps to forecast (default: the plan's, or those of the rows with a blank target)")
-    add = parser.add_argument
-    add("--plan", type=Path, metavar="JSON", help="from compare --save; without one, it searches first")
-    add("--output", type=Path, metavar="TABLE", help=".csv, .csv.gz or .parquet (default: CSV to standard output)")
-    add("--level", type=float, metavar="PERCENT", help="add an interval that should hold this much, such as 80")
-    add("--metric", type=str.upper, choices=METRICS, help="for the search: RMSE gives forecasts that add up")
+
+    fitting = parser.add_argument_group("the model")
+    saved = fitting.add_mutually_exclusive_group().add_argument
+    saved("--plan", type=Path, metavar="JSON", help="fit these features, from --save, and search for none")
+    saved("--model", type=Path, metavar="ZIP", help="use this model, from --save-model, and fit none")
+    _add_pickle(fitting)
+    add = fitting.add_argument
+    add("--metric", **_metric(METRICS, _AIM))
     add("--top-k", type=_positive, metavar="K", help="the most features for the search to keep (default: 25)")
+    _add_signs(fitting)
+    add("--bounds", type=_bounds, metavar="LEAST,MOST", help="such as 0,100 or none,none (default: from the history)")
+    add("--blend-with", **_many("add Chronos-2, which is downloaded if need be", "chronos[=FOLDER]", type=_member))
+
+    add = parser.add_argument_group("the result").add_argument
+    add(
+        "--level",
+        **_many("add an interval that holds this much, such as 80", "PERCENT", action="extend", type=_numbers),
+    )
+    add("--quantiles", **_many("add quantiles, such as 0.1,0.9", "SHARE[,SHARE]", action="extend", type=_numbers))
+    add("--total-by", **_many("give totals of the series that share this column, or of all", "COLUMN|all"))
+    add("--per", metavar="PERIOD", help="give totals over time: horizon, or a frequency such as W or MS")
+    add("--explain", action="store_true", help="add the parts that each forecast is the sum of")
+    add("--output", type=Path, metavar="TABLE", help=".csv, .csv.gz or .parquet (default: CSV to standard output)")
+    add("--report", type=Path, metavar="HTML", help="write a page with pictures of the forecast")
     add("--save", type=Path, metavar="JSON", help="write the plan that was used")
+    add("--save-model", type=Path, metavar="ZIP", help="write the fitted model, for --model and check")
 
 
 def _add_inputs(parser: Any) -> None:
     _add_series(parser, "steps to forecast", needs_horizon=True)
     add = parser.add_argument
-    add("--metric", type=str.upper, choices=["MAE", "RMSE"], help="default: MAE")
+    add("--metric", **_metric(["MAE", "RMSE"], _AIM))
     add("--folds", type=_positive, default=6, metavar="N", help="default: 6")
     add(
         "--report", type=Path, metavar="HTML", help="write a report, with each input's lags and the shape of its effect"

@@ -5,10 +5,10 @@ import sys
 import warnings
 from collections.abc import Sequence
 from functools import partial
-from importlib import import_module
 from io import TextIOWrapper
 from typing import Any
 
+from tsselect._utils.startup import import_for_good
 from tsselect.cli.arguments import build_parser
 from tsselect.files.doubts import NeedsOptions
 
@@ -25,8 +25,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.showwarning = partial(_show_warning, set())
         for library in ("etna", "statsmodels", "pandas"):  # their advice is for those who call them from Python
             warnings.filterwarnings("ignore", module=library)
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing"
+        )  # a report's tables have the names that a plot cannot draw
         try:
-            import_module(f"tsselect.cli.{arguments.command}").run(arguments)
+            status = import_for_good(f"tsselect.cli.{arguments.command}").run(arguments)
         except KeyboardInterrupt:
             return 130
         except BrokenPipeError:
@@ -36,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 raise
             print(f"tsselect: error: {_reason(error, words)}", file=sys.stderr)
             return 1
-    return 0
+    return status or 0
 
 
 def _reason(error: Exception, words: list[str]) -> str:

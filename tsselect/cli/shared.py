@@ -2,8 +2,10 @@
 
 import json
 import sys
+import warnings
 from argparse import Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from typing import Any
 import pandas as pd
 
 import tsselect
+from tsselect._utils.warn import TSSelectWarning
 from tsselect._utils.writing import replacing
 from tsselect.cli.arguments import METHODS
 from tsselect.files.options import ReadOptions, matching, own_spelling
@@ -62,6 +65,21 @@ def print_json(document: Any) -> None:
 def tell(message: str) -> None:
     """Progress and notes, which must stay out of piped results."""
     print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def recorded_warnings() -> Iterator[list[str]]:
+    """Our warnings, each once, for a report. They are still shown."""
+    show, messages = warnings.showwarning, []
+
+    def record(message: Any, category: type[Warning], *rest: Any, **more: Any) -> None:
+        if issubclass(category, TSSelectWarning) and str(message) not in messages:
+            messages.append(str(message))
+        show(message, category, *rest, **more)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = record
+        yield messages
 
 
 def draw_to_files() -> None:
