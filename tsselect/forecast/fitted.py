@@ -114,13 +114,13 @@ class Fitted:
         def errors() -> ErrorModel:
             return self.errors_ or self._errors(grid.as_of(fitted_to, 0, ()))
 
-        def before(index: RowIndex) -> np.ndarray:
+        def held_out(index: RowIndex) -> np.ndarray:
             return errors().validation.forecast(grid, index, peers)[0]
 
-        def since(index: RowIndex) -> np.ndarray:
+        def real(index: RowIndex) -> np.ndarray:
             return self._own_rows(grid, peers, index, ())[0]
 
-        return check_forecasts(self.plan_, self.record_, grid, before, since)
+        return check_forecasts(self.plan_, self.record_, grid, held_out, real)
 
     def forecast_rows(
         self, grid: Grid, index: RowIndex, quantiles: Sequence[float] = (), peers: Grid | None = None

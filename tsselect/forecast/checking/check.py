@@ -21,8 +21,10 @@ _DRAWN_ROWS, _MOST_DRAWS = 20_000, 4
 _LEAST_TIMES = 6
 
 
-def check_forecasts(plan: FeaturePlan, record: FitRecord, grid: Grid, before: Forecasting, since: Forecasting) -> Check:
-    """`before` forecasts rows up to the fit by models that have not seen them, and `since` is the real model."""
+def check_forecasts(
+    plan: FeaturePlan, record: FitRecord, grid: Grid, held_out: Forecasting, real: Forecasting
+) -> Check:
+    """`held_out` forecasts any rows by small models that have not seen them."""
     fitted_to = record.last_ticks(grid)
     feed = [
         Finding("feed", "the data", np.nan, np.nan, False, problem)
@@ -37,20 +39,24 @@ def check_forecasts(plan: FeaturePlan, record: FitRecord, grid: Grid, before: Fo
     chosen = np.random.default_rng(0).permutation(segments)[:most]
     span = max(_WANTED_ROWS // len(chosen), _HISTORY_FACTOR * int(new_steps.max()))
 
+    # A segment's first steps were forecast from little history, so their errors say too much.
+    first = grid.observed[0]
+    start = np.maximum(fitted_to - span, first + np.minimum(plan.size_window, (fitted_to - first) // 3))
+
     def rows(draws: int) -> RowIndex:
-        index = plan.training_rows(grid, draws, after=int(fitted_to[chosen].min()) - span)
-        return index[np.isin(index.segment, chosen) & (index.tick > fitted_to[index.segment] - span)]
+        index = plan.training_rows(grid, draws, after=int(start[chosen].min()))
+        return index[np.isin(index.segment, chosen) & (index.tick > start[index.segment])]
 
     index = rows(1)
-    near = replay(grid, replace(index, step=np.ones_like(index.step)), fitted_to, before, since)
+    near = replay(grid, replace(index, step=np.ones_like(index.step)), fitted_to, held_out, real)
     if len(np.unique(near.time[near.time <= 0])) < _LEAST_TIMES:
         raise ValueError(
             "check compares the errors since the fit with those before it, so the data must hold the same segments "
-            f"on both sides of the fit, with over {plan.warm_up + _LEAST_TIMES} steps before it. "
+            f"on both sides of the fit, with over {plan.warm_up + 2 * _LEAST_TIMES} steps before it. "
             "Give it the whole history."
         )
     draws = int(np.clip(_DRAWN_ROWS // len(index), 1, min(_MOST_DRAWS, plan.horizon)))
-    every = replay(grid, rows(draws), fitted_to, before, since)
+    every = replay(grid, rows(draws), fitted_to, held_out, real)
 
     verdicts = [
         grown_errors(near, every, plan.horizon),

@@ -53,7 +53,7 @@ def drifted_segments(grid: Grid, near: Replay) -> list[Finding]:
         return table
 
     then, now, has_moved = level_changes(by_time(near.actual), seen, _RISK)
-    before, since = map(pd.DataFrame, np.split(by_time(abs(near.errors)), [seen]))
+    before, since = map(pd.DataFrame, np.split(by_time(near.comparable_sizes), [seen]))
     usual = before.mean().clip(lower=1e-9)
     growth = (since.mean() / usual).to_numpy()
     error = (before.std() / usual * np.sqrt(1 / since.count() + 1 / before.count())).to_numpy()

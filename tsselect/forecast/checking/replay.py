@@ -23,11 +23,18 @@ class Replay:
     time: np.ndarray  # the steps since the fit: from 1 on after it, and up to 0 before it
     actual: np.ndarray
     forecast: np.ndarray
+    stand_in: np.ndarray  # by the small models that forecast the times before the fit, at all times
     unit: np.ndarray  # the size that the row's error would have had before the fit
 
     @property
     def errors(self) -> np.ndarray:
         return self.errors_of(self.forecast)
+
+    @property
+    def comparable_sizes(self) -> np.ndarray:
+        """Of the errors. The real model may always have been worse than its stand-ins, which is no growth."""
+        real, small = abs(self.errors), abs(self.errors_of(self.stand_in))
+        return real if real.sum() <= small.sum() else small
 
     def errors_of(self, forecast: np.ndarray) -> np.ndarray:
         """In units; above 0 where the forecast is too high."""
@@ -40,18 +47,20 @@ class Replay:
         return means[times <= 0], means[times > 0]
 
 
-def replay(grid: Grid, index: RowIndex, fitted_to: np.ndarray, before: Forecasting, since: Forecasting) -> Replay:
+def replay(grid: Grid, index: RowIndex, fitted_to: np.ndarray, held_out: Forecasting, real: Forecasting) -> Replay:
     """Of the segments that have rows on both sides of `fitted_to`, each one's last tick in the fit."""
     count = len(grid.segments)
     is_new = index.tick > fitted_to[index.segment]
     has_both = (np.bincount(index.segment, is_new, count) > 0) & (np.bincount(index.segment, ~is_new, count) > 0)
     index = index[has_both[index.segment]]
     time = index.tick - fitted_to[index.segment]
-    actual, forecast = index.targets(grid).astype(float), np.empty(len(index))
+    actual = index.targets(grid).astype(float)
     if not len(index):
-        return Replay(index, time, actual, forecast, forecast)
-    forecast[time <= 0], forecast[time > 0] = before(index[time <= 0]), since(index[time > 0])
-    return Replay(index, time, actual, forecast, _units(index.segment, time <= 0, actual, forecast))
+        return Replay(index, time, actual, actual, actual, actual)
+    stand_in = held_out(index)
+    forecast = stand_in.copy()
+    forecast[time > 0] = real(index[time > 0])
+    return Replay(index, time, actual, forecast, stand_in, _units(index.segment, time <= 0, actual, forecast))
 
 
 def naive_forecast(grid: Grid, index: RowIndex, period: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from tsselect.panel.grid import Grid
 
 _RISKS = {"errors": 0.025, "bias": 0.005, "naive": 0.005}  # of a false alarm, each shared among its tests
 _LATEST_HORIZONS = 4
-_LEAST_GROWTH = 1.25
+_LEAST_GROWTH = 1.4
 _LEAST_ERROR, _LEAST_BIAS, _LEAST_LOSS = 0.5, 0.5, 0.1  # in usual errors
 _ALL = "all segments"
 
@@ -18,7 +18,7 @@ def grown_errors(near: Replay, every: Replay, horizon: int) -> Finding:
     """Errors one step ahead are nearly independent, so they tell soonest; some faults show only further on."""
     findings = []
     for replay, words in ((every, "The mean error"), (near, "One step ahead, the mean error")):
-        before, since = replay.by_time(abs(replay.errors))
+        before, since = replay.by_time(replay.comparable_sizes)
         lengths = _lengths(len(since), horizon)
         for length in lengths:
             usual, now = max(before.mean(), 1e-9), since[-length:].mean()

@@ -12,6 +12,7 @@ import numpy as np
 from tsselect._utils.threads import model_map, thread_count
 from tsselect.features.origins import RowIndex
 from tsselect.features.plan import FeaturePlan
+from tsselect.features.reference import Scale
 from tsselect.features.sample import Sample
 from tsselect.forecast.errors.clues import simple_forecasts
 from tsselect.forecast.models import BoosterEnsemble, Model
@@ -20,6 +21,7 @@ from tsselect.panel.grid import Grid
 _ROWS, _LEARNT_ROWS, _MOST_DRAWS = 24_000, 12_000, 4
 _BLOCKS, _REGRESSOR_BLOCKS = 3, 2  # a user's regressor may be slow
 _QUICK = {"n_estimators": 40, "num_leaves": 15, "max_bin": 31, "colsample_bytree": 0.5}
+_TRUSTS = (1.0, 0.75, 0.5, 0.25)
 _LARGEST = 30  # sizes of the series: a mistyped value must not set the weights
 
 
@@ -45,6 +47,7 @@ class Validation:
     model: Model
     edges: np.ndarray  # the first time of each block but the first, as `Timeline.numbers`
     blocks: list[BlockModel]
+    trust: float = 1.0  # the share of their departures from the reference that is kept
 
     def forecast(self, grid: Grid, index: RowIndex, peers: Grid | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Any rows, each by the model that has not seen its time; and which of those forecasts are exact."""
@@ -52,21 +55,21 @@ class Validation:
         peers = peers or plan.peers(grid)
         forecast, is_exact = np.zeros(len(index)), np.zeros(len(index), dtype=bool)
         for _, span, rows in index.by_chunk(grid):
-            held = self.held_out(grid, plan.sample(grid, rows, peers))
-            forecast[span], is_exact[span] = held.forecast, held.is_exact
+            scale, departures = self.departures(grid, plan.sample(grid, rows, peers))
+            forecast[span], is_exact[span] = scale.to_target(self.trust * departures), scale.size == 0
         return plan.bounds.clip(forecast, grid, index.segment), is_exact
 
-    def held_out(self, grid: Grid, sample: Sample) -> HeldOut:
+    def departures(self, grid: Grid, sample: Sample) -> tuple[Scale, np.ndarray]:
+        """The reference at the sample's rows, and the models' departures from it."""
         block = _block_of(grid, sample.index, self.edges)
-        forecast, is_exact = np.zeros(len(sample)), np.zeros(len(sample), dtype=bool)
+        level, size, departures = np.zeros((3, len(sample)))
         for number in np.unique(block):
             rows, model = block == number, self.blocks[number]
             table = sample[rows].table(model.plan.references[0], model.plan.columns, is_future=True)
-            departures = np.zeros(len(table.index))
+            level[rows], size[rows] = table.scale.level, table.scale.size
             if model.fitted is not None:
-                departures = np.clip(self.model.predict_member(model.plan, model.fitted, table.x), *model.seen)
-            forecast[rows], is_exact[rows] = table.scale.to_target(departures), table.scale.size == 0
-        return HeldOut(sample, sample.index.targets(grid), forecast, is_exact)
+                departures[rows] = np.clip(self.model.predict_member(model.plan, model.fitted, table.x), *model.seen)
+        return self.blocks[0].plan.references[0].at(level, size), departures
 
 
 def validate(plan: FeaturePlan, model: Model, grid: Grid, peers: Grid | None = None) -> tuple[Validation, HeldOut]:
@@ -87,8 +90,19 @@ def validate(plan: FeaturePlan, model: Model, grid: Grid, peers: Grid | None = N
         return _fit_block(plan, model, sample[rows], draws)
 
     validation = Validation(model, edges, model_map(fit_block, range(len(edges) + 1), thread_count()))
-    held = validation.held_out(grid, sample)
-    return validation, replace(held, forecast=plan.bounds.clip(held.forecast, grid, sample.index.segment))
+    scale, departures = validation.departures(grid, sample)
+    actual = sample.index.targets(grid)
+    if isinstance(model, BoosterEnsemble) and model.has_our_aim:
+        validation.trust = _best_trust(departures, scale.to_model(actual), plan.metric)
+    forecast = plan.bounds.clip(scale.to_target(validation.trust * departures), grid, sample.index.segment)
+    return validation, HeldOut(sample, actual, forecast, scale.size == 0)
+
+
+def _best_trust(departures: np.ndarray, actual: np.ndarray, metric: str) -> float:
+    """The real model trusts its boosters only as far as they help, so those that stand in for it must do the same."""
+    misses = np.clip(actual, -_LARGEST, _LARGEST) - np.outer(_TRUSTS, departures)
+    losses = np.nansum(abs(misses) if metric == "MAE" else misses**2, axis=1)
+    return float(_TRUSTS[losses.argmin()])
 
 
 def _block_of(grid: Grid, index: RowIndex, edges: np.ndarray) -> np.ndarray:
