@@ -21,7 +21,7 @@ def test_a_decline_crosses_zero_only_if_it_may():
 
 
 def test_only_a_segment_that_has_been_negative_loses_its_floor():
-    data = FALLING.assign(target=FALLING.target.mask(FALLING.index == 0, -1))
+    data = FALLING.assign(target=FALLING.target - 30 * (FALLING.segment == "s00"))
     lowest = fit(FALLING, 12).predict(data, 80).groupby("segment").lower.min()
     assert lowest.iloc[0] < 0
     assert (lowest.iloc[1:] == 0).all()

@@ -118,7 +118,8 @@ def test_few_errors_widen_the_tails():
         found = fit(data, 6).predict(data, [80, 99])
         return ((found.upper_99 - found.lower_99) / (found.upper_80 - found.lower_80)).mean()
 
-    assert tail_ratio(24) > 1.3 * tail_ratio(600) > 1.3 * 1.8
+    assert tail_ratio(24) > 3
+    assert tail_ratio(2400) == pytest.approx(norm.ppf(0.995) / norm.ppf(0.9), rel=0.2)
 
 
 @pytest.mark.slow

@@ -115,8 +115,11 @@ class DirectForecaster(Fitted, BaseEstimator):
         long, grid = self.features.read(data)
         return self.fit_grid(grid, long.keys)
 
-    def fit_grid(self, grid: Grid, keys: Keys, known: Iterable[str] = ()) -> "DirectForecaster":
-        """`fit`, on data that has been read. Everything that fits a forecaster comes through here."""
+    def fit_grid(self, grid: Grid, keys: Keys, known: Iterable[str] = (), learns_errors: bool = True) -> "DirectForecaster":
+        """`fit`, on data that has been read. Everything that fits a forecaster comes through here.
+
+        `known` are inputs to watch, beside the search's. Without `learns_errors`, they are learnt when first needed.
+        """
         members = blend_members(self.blend_with)
         for member in members:
             member.check_ready()
@@ -132,7 +135,8 @@ class DirectForecaster(Fitted, BaseEstimator):
         model, fitted = as_model(self.model), Fitted()  # so that a fit which fails changes nothing
         fitted.plan_, fitted.model_ = plan, PlanModel.fit(plan, model, grid, self.max_rows)
         fitted.record_ = record_fit(plan, grid, list(known))
-        if isinstance(model, BoosterEnsemble) or self.level is not None or members:
+        wants_errors = isinstance(model, BoosterEnsemble) or self.level is not None
+        if members or (learns_errors and wants_errors):
             fitted.errors_ = fit_errors(plan, model, fitted.model_, grid)
         if members:
             fitted.blend_ = fit_blend(members, plan, grid, partial(fitted.held_out_rows, grid))

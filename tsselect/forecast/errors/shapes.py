@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
+from tsselect.forecast.freaks import without_freaks
+
 _SCORES = np.linspace(-4, 4, 81)  # the normal scores at which a shape is kept
 _SHARES = ndtr(_SCORES)
 _MOST_GROUPS, _GROUP_ERRORS = 6, 300  # independent ones
 _PRIOR_FREEDOM = 5  # of the Student's t that stands in where few errors have been seen
 _PRIOR_ERRORS = 5  # beyond a quantile, at which the seen errors and that prior weigh the same
 _LEAST_FREEDOM = 3
-_FREAKS, _FREAK_FACTOR = 3, 3  # the largest errors are cut to so many times the next, as they may be mistyped values
 
 
 @dataclass
@@ -31,8 +32,7 @@ class Shapes:
 def fit_shapes(errors: np.ndarray, height: np.ndarray, weights: np.ndarray, is_centred: bool) -> Shapes:
     """`weights` add up to the number of independent errors. A centred shape has its median at 0."""
     count = weights.sum()
-    largest = _FREAK_FACTOR * np.quantile(abs(errors), max(0.5, 1 - _FREAKS / count))
-    errors = np.clip(errors, -largest, largest)
+    errors = without_freaks(errors, count)
     groups = np.array_split(np.argsort(height, kind="stable"), int(np.clip(count // _GROUP_ERRORS, 1, _MOST_GROUPS)))
     shapes = np.array([_shape(errors[rows], weights[rows], is_centred) for rows in groups])
     return Shapes(np.array([np.median(height[rows]) for rows in groups]), shapes * widening(_SHARES, count))

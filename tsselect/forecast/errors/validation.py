@@ -15,6 +15,7 @@ from tsselect.features.plan import FeaturePlan
 from tsselect.features.reference import Scale
 from tsselect.features.sample import Sample
 from tsselect.forecast.errors.clues import simple_forecasts
+from tsselect.forecast.freaks import without_freaks
 from tsselect.forecast.models import BoosterEnsemble, Model
 from tsselect.panel.grid import Grid
 
@@ -124,4 +125,6 @@ def _fit_block(plan: FeaturePlan, model: Model, sample: Sample, draws: int) -> B
     x, y = table.x[is_usable], table.y[is_usable]
     if len(y) < 2 * draws or not np.ptp(y):
         return BlockModel(plan, None, (0, 0))
+    if plan.metric == "RMSE":
+        y = without_freaks(y, len(y) / draws)
     return BlockModel(plan, model.fit_member(plan, 0, x, y, draws), (float(y.min()), float(y.max())))
