@@ -53,7 +53,7 @@ def test_a_function_decides_in_its_own_direction(own, metric):
     ],
 )
 def test_a_function_that_cannot_work_is_refused_before_any_fit(own, metric, message, monkeypatch):
-    monkeypatch.setattr(ts.DirectForecaster, "fit_grid", lambda *_: pytest.fail("fitted"))
+    monkeypatch.setattr(ts.DirectForecaster, "fit_grid", lambda *_, **__: pytest.fail("fitted"))
     with pytest.raises(ValueError, match=message):
         ts.compare(own, FRAME, metrics=[metric], level=80)
 

@@ -117,7 +117,7 @@ class DirectHost(Host):
 
     def _on_grid(self, forecaster: DirectForecaster, grid: Grid, fold: DirectFold) -> ArmResult:
         origin = fold.cutoff.origin
-        forecaster.fit_grid(grid, fold.keys)
+        forecaster.fit_grid(grid, fold.keys, learns_errors=bool(self.quantiles))
         (result,) = forecast_from(partial(forecaster.forecast_rows, grid), grid, [origin], self.horizon, self.quantiles)
         if fold.cutoff.later and not forecaster.blend_with:  # a blend's members cost as much at every origin
             longer = fold.grid.take(fold.grid.segments.get_indexer(grid.segments))

@@ -28,7 +28,7 @@ _OF_THE_SEARCH = ("holidays", "signs", "save", "iterations")
 def run(arguments: Namespace) -> None:
     if arguments.horizon is None and arguments.pipeline is None:
         raise ValueError("compare needs --horizon, the number of steps to forecast, or --pipeline.")
-    given = [f"--{name}" for name in _OF_THE_SEARCH if getattr(arguments, name, None)]
+    given = [f"--{name}" for name in _OF_THE_SEARCH if getattr(arguments, name)]
     if arguments.pipeline and given:
         raise ValueError(f"{' and '.join(given)} cannot go with --pipeline, which has its own features and model.")
     check_outputs([arguments.file, arguments.pipeline], [arguments.report, arguments.save])
@@ -67,7 +67,7 @@ def _backtest_options(arguments: Namespace, has_dates: bool) -> dict[str, Any]:
         "n_folds": origins or arguments.folds,
         "metrics": metric_names(arguments.metric) if arguments.metric else None,
         "n_jobs": arguments.jobs,
-        "level": getattr(arguments, "level", None),
+        "level": arguments.level,
         "stride": arguments.stride,
         "span": int(arguments.span) if (arguments.span or "").isdecimal() else arguments.span,
         "checkpoint": arguments.checkpoint,
