@@ -84,6 +84,7 @@ def comparison(arms):
         ({"a": (80, [0.9, 1.1, 0.95, 1, 1.02])}, "all features", "could be chance"),
         ({"a": (20, [0.9, 1.1, 0.95, 1, 1.02]), "b": (5, [1.1, 0.9, 1, 1, 1.02])}, "b", "on only 5 features"),
         ({"a": (5, [1.5, 0.9, 1, 1, 1.2])}, "all features", "no method was more accurate"),
+        ({"a": (80, [0.5, 1.1, 0.7, 0.8, 0.9])}, "a", "could still be chance"),
         ({"a": (20, [0.5] * 5), "b": (10, [0.505] * 5), "c": (3, [0.7] * 5)}, "b", "the simplest of the best"),
     ],
 )

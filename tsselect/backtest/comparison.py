@@ -24,7 +24,7 @@ class Comparison(Findings):
         Three sentences: what to use, how much better than a naive forecast it is, and how sure that is.
     recommended : str or None
         The model with the fewest features, of those within 2% of the best that clearly beat the baseline. If none
-        did, the baseline sets the mark; without verdicts, the least error does.
+        did, of those within 2% of the baseline and 10% of the best; without verdicts, within 2% of the best.
     verdict : str
         Which arms were clearly better or worse. If a naive forecast won, that comes first.
     summary : DataFrame

@@ -13,7 +13,8 @@ from tsselect.backtest.names import BASELINE, SCRAMBLED
 from tsselect.backtest.scores import Scores
 from tsselect.backtest.verdict import Change, Verdict, paired_change
 
-AS_GOOD = 0.02  # of the error: another seed moves it by about this much
+_AS_GOOD = 0.02  # of the error: another seed moves it by about this much
+_WORTH_A_BET = 0.1  # a gain that is not passed over merely for being unproved
 
 
 class Findings(Scores):
@@ -52,23 +53,20 @@ class Findings(Scores):
 
     @cached_property
     def recommended(self) -> str | None:
-        """The model with the fewest features, of those that are as good as the best that clearly beat the baseline.
-
-        If none did, the baseline sets the mark; without verdicts, the least error does.
-        """
+        """The model with the fewest features, of those that are as good as any."""
         losses = self._losses.drop([*NAIVE_ARMS, SCRAMBLED], errors="ignore").dropna()
         if losses.empty:
             return None
         verdicts = pd.Series({name: self._changes[name].verdict for name in losses.index})
         if (verdicts == Verdict.BETTER).any():
             losses = losses[verdicts == Verdict.BETTER]
-            mark = losses.min()
+            limit = _plus(losses.min(), _AS_GOOD)
         elif (verdicts == Verdict.UNCLEAR).any():
             losses = losses[verdicts != Verdict.WORSE]
-            mark = losses[BASELINE]
+            limit = min(_plus(losses[BASELINE], _AS_GOOD), _plus(losses.min(), _WORTH_A_BET))
         else:
-            mark = losses.min()
-        equals = losses[losses <= mark + AS_GOOD * abs(mark)]
+            limit = _plus(losses.min(), _AS_GOOD)
+        equals = losses[losses <= limit]
         if self.best_naive is not None and equals.min() < self._losses[self.best_naive]:
             equals = equals[equals < self._losses[self.best_naive]]
         return min(equals.index, key=lambda name: (self._complexity(name), name != BASELINE, equals[name]))
@@ -106,6 +104,7 @@ class Findings(Scores):
             has_verdicts=not verdicts & {Verdict.TOO_FEW, Verdict.NO_BASELINE},
             has_least_error=bool(self._losses[arm] <= self._losses[others].min()),
             features=self._complexity(arm),
+            is_simpler=BASELINE not in self.errors and self._complexity(arm) < self._complexity(BASELINE),
         )
 
     def _complexity(self, name: str) -> float:
@@ -163,3 +162,7 @@ class Findings(Scores):
 
     def _step_scores(self, name: str) -> dict[int, np.ndarray]:
         return {origin: scores for result in self.results[name] for origin, scores in result.step_scores.items()}
+
+
+def _plus(loss: float, share: float) -> float:
+    return loss + share * abs(loss)

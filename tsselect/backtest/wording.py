@@ -65,7 +65,9 @@ def verdict(baseline: str, verdicts: Mapping[str, Verdict], winner: str | None, 
     return " ".join(sentences)
 
 
-def reason(own: Verdict, baseline: str, has_verdicts: bool, has_least_error: bool, features: float) -> str:
+def reason(
+    own: Verdict, baseline: str, has_verdicts: bool, has_least_error: bool, features: float, is_simpler: bool
+) -> str:
     """Why the recommended model was taken over the others, as the end of a sentence."""
     if not has_verdicts and has_least_error:
         return ", which had the least error"
@@ -74,11 +76,13 @@ def reason(own: Verdict, baseline: str, has_verdicts: bool, has_least_error: boo
     if own is Verdict.BETTER:
         among = "" if has_least_error else ", and is the simplest of the best"
         return f", which clearly beat {named(baseline)}{among}"
+    if own is not Verdict.BASELINE and not is_simpler:
+        return f", which had a lower error than {named(baseline)}, though that could still be chance"
     doubt = "no method was more accurate" if has_least_error else "the lower errors of other methods could be chance"
     if own is Verdict.BASELINE:
         return f"; {doubt}"
     features_used = "one feature" if features == 1 else f"{features:.0f} features"
-    return f", which is about as accurate as {named(baseline)} on only {features_used}; {doubt}"
+    return f", which does as well as {named(baseline)} on only {features_used}; {doubt}"
 
 
 def use_naive(naive: str, best_model: str) -> str:
