@@ -114,12 +114,12 @@ def test_a_volatile_season_is_foreseen():
 
 def test_few_errors_widen_the_tails():
     def tail_ratio(steps):
-        data = long_frame(100 + np.random.default_rng(0).normal(0, 5, (1, steps)), "MS")
+        data = long_frame(100 + np.random.default_rng(0).normal(0, 5, (1, steps)), None)
         found = fit(data, 6).predict(data, [80, 99])
         return ((found.upper_99 - found.lower_99) / (found.upper_80 - found.lower_80)).mean()
 
     assert tail_ratio(24) > 3
-    assert tail_ratio(2400) == pytest.approx(norm.ppf(0.995) / norm.ppf(0.9), rel=0.2)
+    assert tail_ratio(20_000) == pytest.approx(norm.ppf(0.995) / norm.ppf(0.9), rel=0.12)
 
 
 @pytest.mark.slow

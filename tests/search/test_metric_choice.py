@@ -10,6 +10,7 @@ PROMOTION = (RANDOM.random(SHAPE) < 0.1) * 1
 TYPO = np.where(np.arange(60) == 40, 1000, 1)[None]
 CASES = {
     "slow sellers": (RANDOM.poisson(0.4, SHAPE), "RMSE"),
+    "lumpy demand": ((RANDOM.random(SHAPE) < 0.04) * RANDOM.geometric(0.1, SHAPE), "RMSE"),
     "skewed by 22%": (RANDOM.lognormal(3, 0.7, SHAPE), "RMSE"),
     "skewed by 4%": (RANDOM.lognormal(3, 0.3, SHAPE), "MAE"),
     "fast sellers": (RANDOM.poisson(20, SHAPE), "MAE"),

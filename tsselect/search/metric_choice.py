@@ -15,6 +15,7 @@ AUTO = "auto"
 METRIC_CHOICES = (AUTO, *METRICS)
 _MOST_SHORTFALL = 0.1
 _SUSPECT_SHORTFALL = 0.02  # of a simple forecast; below that, no model is tried
+_SUSPECT_ZEROS = 0.1
 _ROWS = 6_000
 _FREAKS = 2  # the largest values, which may be mistyped
 _QUICK = {"objective": "l1", "n_estimators": 30, "learning_rate": 0.25, "max_bin": 31, "colsample_bytree": 0.4}
@@ -31,7 +32,8 @@ def choose_metric(sample: Sample, columns: Sequence[Column], level: Feature) -> 
         return "MAE", ""
     short = shortfall(sample, scale.to_target(np.full(len(sample), np.median(departures))))
     # What looks like skew beside a simple forecast may be a promotion or a season that a model would foresee.
-    if short > _SUSPECT_SHORTFALL:
+    # And beside zeros, a simple forecast that is a mean of them hides the skew.
+    if short > _SUSPECT_SHORTFALL or np.mean(sample.actual == 0) > _SUSPECT_ZEROS:
         x = np.column_stack([sample.table(reference, columns).x, scale.level / scale.size])
         short = shortfall(sample, scale.to_target(boost(x, departures, thread_count(), _QUICK).predict(x)))
     if short <= _MOST_SHORTFALL:
