@@ -100,6 +100,7 @@ class Fitted:
         columns = asked.columns(*forecast_totals(self.plan_, grid, index, totals, asked.shares, forecast, held_out))
         if explain:
             parts = {name: totals.add_up(part) for name, part in self.explain_rows(grid, index, peers).items()}
+            parts = {name: part for name, part in parts.items() if name not in groups.by}  # static, so they have none
             parts[CORRECTION] += columns[FORECAST] - parts.pop(FORECAST)
             columns |= {f"{name}_input" if name in columns else name: part for name, part in parts.items()}
         return totals.frame(long, grid, columns)

@@ -115,7 +115,9 @@ class DirectForecaster(Fitted, BaseEstimator):
         long, grid = self.features.read(data)
         return self.fit_grid(grid, long.keys)
 
-    def fit_grid(self, grid: Grid, keys: Keys, known: Iterable[str] = (), learns_errors: bool = True) -> "DirectForecaster":
+    def fit_grid(
+        self, grid: Grid, keys: Keys, known: Iterable[str] = (), learns_errors: bool = True
+    ) -> "DirectForecaster":
         """`fit`, on data that has been read. Everything that fits a forecaster comes through here.
 
         `known` are inputs to watch, beside the search's. Without `learns_errors`, they are learnt when first needed.
