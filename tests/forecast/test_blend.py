@@ -37,7 +37,7 @@ def only(fitted, monkeypatch):
 def test_a_bad_member_does_no_harm(fitted):
     table = fitted.blend_.describe()
     assert list(table.index) == ["tsselect", "weekly", "weekly"]
-    assert table["weight"].iloc[2] == 0
+    assert table["weight"].iloc[2] == table["spread_weight"].iloc[2] == 0
     assert table["error"].iloc[2] > 10
     forecast = fitted.predict(DATA, quantiles=[0.9, 0.1, 0.5])
     assert share_missed(forecast, FRAME) < 0.04
@@ -125,3 +125,11 @@ def test_statsforecasts_models():
     assert weights["AutoETS"] > 0.1
     assert weights["ZeroModel"] == 0
     assert share_missed(forecaster.predict(DATA, level=80), FRAME) < 0.03
+
+
+def test_a_blend_explains_itself_and_adds_up(only):
+    forecaster = only(Weekly(times=1.2))
+    forecast, parts = forecaster.predict(DATA).forecast, forecaster.explain(DATA)
+    np.testing.assert_allclose(parts.loc[:, "base":].sum(axis=1), forecast, atol=1e-9)
+    assert parts["blend"].sum() == pytest.approx(forecast.sum() / 6, rel=0.3)
+    assert forecaster.predict_total(DATA, per="horizon").forecast.item() == pytest.approx(forecast.sum(), rel=0.02)

@@ -72,10 +72,10 @@ def constant(point, width):
 
 
 def test_the_point_and_the_spread_are_weighted_apart(noise):
-    right_point = fit_blend([Weekly(shift=5)], *noise, constant(100, 20))
-    assert right_point.weights[1] < 0.1
+    right_point = fit_blend([Weekly(shift=2)], *noise, constant(100, 20))
+    assert right_point.weights[1] < 0.2
     assert right_point.spread_weights[1] > 0.9
-    assert right_point.errors[1] > 4
+    assert right_point.errors[1] > 2
     right_spread = fit_blend([Weekly(width=20)], *noise, constant(105, 1))
     assert right_spread.weights[1] > 0.9
     assert right_spread.spread_weights[1] < 0.1

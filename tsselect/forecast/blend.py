@@ -70,9 +70,9 @@ class FittedBlend:
         """The blended forecasts, and quantiles x rows. `own` gives ours."""
         shares = [*quantiles, MEDIAN] if len(quantiles) else []
         answers = [own(index, shares)]
-        for member, weight, spread_weight in zip(self.members, self.weights[1:], self.spread_weights[1:], strict=True):
+        for member, weight in zip(self.members, self.weights[1:], strict=True):
             answer = answers[0]
-            if weight or (shares and spread_weight):
+            if weight:
                 try:
                     answer = _member_rows(member, plan, grid, index, shares)
                 except NoForecastError as error:
@@ -136,12 +136,15 @@ def fit_blend(members: Sequence[Adapter], plan: FeaturePlan, grid: Grid, own: Fo
     evidence = _independent_errors(grid, index[is_scored])
     weights = likely_weights(loss, count, evidence)
 
-    def pinball_loss(spread_weights: np.ndarray) -> float:
-        misses = (actual - opinions.quantiles(weights, spread_weights))[:, is_scored] / scale[is_scored]
+    # A member whose forecasts count for nothing is not run for its spread alone.
+    candidates = np.eye(count)[np.union1d([0], np.flatnonzero(weights))]
+
+    def pinball_loss(mixture: np.ndarray) -> float:
+        misses = (actual - opinions.quantiles(weights, mixture @ candidates))[:, is_scored] / scale[is_scored]
         share = np.array(_SCORED_QUANTILES)[:, None]
         return float(np.maximum(share * misses, (share - 1) * misses).mean())
 
-    spread_weights = likely_weights(pinball_loss, count, evidence)
+    spread_weights = likely_weights(pinball_loss, len(candidates), evidence) @ candidates
     losses = np.array([loss(alone) for alone in np.eye(count)]) + np.finfo(float).eps
     errors = losses / losses[0]
     return FittedBlend(tuple(members), tuple(weights.tolist()), tuple(spread_weights.tolist()), tuple(errors.tolist()))
