@@ -89,6 +89,15 @@ def test_the_parts_add_up(forecast, totals):
     np.testing.assert_allclose(parts.sum(axis=1), found.forecast)
 
 
+def test_totals_are_explained_by_a_column_that_the_plan_left_out(forecast):
+    SEEN.assign(region=SEEN.segment.isin(["shop0", "shop3"]).map({True: "<b>", False: "rest"})).to_csv(
+        "sales.csv", index=False
+    )
+    found = forecast(f"{SEARCH} --top-k 1 --total-by region --per horizon --explain --report report.html")
+    assert found["region"].tolist() == ["<b>", "rest"]
+    assert f"<b>{found.forecast[0]:.4g}" in Page("report.html").text
+
+
 def test_a_shorter_horizon_and_bounds_beside_a_plan(forecast):
     found = forecast("--plan plan.json --metric auto --horizon 3 --bounds 20,100 --level 80")
     assert len(found) == 4 * 3
@@ -120,6 +129,7 @@ CONFLICTS = ["--metric RMSE", "--top-k 1", "--freq W", "--holidays DE", "--signs
         ("--model model.zip --known-future absent", "'absent'"),
         ("--model model.zip --total-by absent", "'absent'"),
         ("--model model.zip --total-by price", "'price'"),
+        ("--model model.zip --total-by timestamp", "use --per"),
         ("--model model.zip --per fortnight", "fortnight"),
         ("--model model.zip --save-model model.zip", "is an input"),
         ("--model plan.json", "plan.json"),

@@ -16,7 +16,7 @@ from tsselect.report.forecast_plots import BAND, outlook
 from tsselect.report.pages import Details, Gallery, main_table, picture, render, table
 from tsselect.report.text import number
 
-_OF_A_KIND, _MOST_EFFECTS = 4, 15
+_OF_A_KIND, _MOST_EFFECTS, _MOST_OPEN_TOTALS = 4, 15, 40
 _SHOWN_HORIZONS, _LEAST_SHOWN_STEPS = 4, 36
 
 
@@ -60,7 +60,7 @@ class Outlook:
 def forecast_page(found: Outlook, notes: list[str], totals: pd.DataFrame | None) -> str:
     sections: dict[str, list[Any]] = {"Read this first": notes, **_series_sections(found)}
     if totals is not None:
-        sections["Totals"] = [table(totals.astype({totals.columns[0]: object}).set_index(totals.columns[0]))]
+        sections["Totals"] = _totals(totals)
     sections["What moves it"] = _effects(found)
     sections["How it was made"] = _method(found)
     title = f"Forecast of {found.forecaster.plan_.keys.target}, in {len(found.summary):,} series"
@@ -126,6 +126,13 @@ def _series(found: Outlook, segments: pd.Index) -> list[Any]:
     averages = pd.DataFrame(columns).set_axis(pd.Index(names, name="series"))
     legend = {"actual": INK, "forecast": BLUE, f"{found.level:g}% range": BAND}
     return [Gallery(pictures, legend), main_table(averages, None)]
+
+
+def _totals(totals: pd.DataFrame) -> list[Any]:
+    times = totals.select_dtypes(["datetime", "datetimetz"])
+    totals = totals.astype(dict.fromkeys(times, str)).set_index(totals.columns[0])
+    listing = Details(f"{len(totals):,} totals", [table(totals)], len(totals) <= _MOST_OPEN_TOTALS)
+    return ["Only the times that were forecast count, so the first and the last period may be partial.", listing]
 
 
 def _effects(found: Outlook) -> list[Any]:

@@ -17,7 +17,7 @@ from tsselect.files.doubts import Doubt
 from tsselect.files.keys import JOIN
 from tsselect.files.options import matching, own_spelling
 from tsselect.files.reading import FileTable, read_file
-from tsselect.panel.frames import LongFrame
+from tsselect.panel.frames import Keys, LongFrame
 from tsselect.panel.grid import MAX_CELLS, Grid, read_grid, span_of
 from tsselect.panel.timeline import Frequency, find_frequency, place_times
 
@@ -98,7 +98,7 @@ def read_series(arguments: Namespace, plan: FeaturePlan | None = None, watched: 
         frame = _in_plans_spelling(frame, [name for name in frame if name not in keys.names], plan)
     others = [name for name in frame if name not in keys.names]
     declared = named_columns(getattr(arguments, "known_future", ()), others, "--known-future")
-    groups = _groups(getattr(arguments, "total_by", ()), frame, table)
+    groups = _groups(getattr(arguments, "total_by", ()), frame, keys)
     dated = [name for name in others if frame[name].dtype.kind in "mM"]
     if dated:
         warn(f"Leaving out {listed(dated)}: dates or durations.")
@@ -132,11 +132,14 @@ def _in_plans_spelling(frame: pd.DataFrame, others: list[str], plan: FeaturePlan
     return frame
 
 
-def _groups(given: Sequence[str], frame: pd.DataFrame, table: FileTable) -> list[str]:
-    columns = [name for name in frame if name not in (table.keys.time, table.keys.target)]
+def _groups(given: Sequence[str], frame: pd.DataFrame, keys: Keys) -> list[str]:
+    columns = list(frame)
     if [name.lower() for name in given] == [_ALL] and not matching(given[0], columns):
         return []
-    return list(dict.fromkeys(named_columns(given, columns, "--total-by")))
+    groups = list(dict.fromkeys(named_columns(given, columns, "--total-by")))
+    if changing := [name for name in groups if name in (keys.time, keys.target)]:
+        raise ValueError(f"--total-by needs a column that groups series, not {listed(changing)}. For time, use --per.")
+    return groups
 
 
 def _distinct_rows(frame: pd.DataFrame, columns: Sequence[Any]) -> pd.DataFrame:
