@@ -179,7 +179,7 @@ def _add_compare(parser: Any) -> None:
     add = parser.add_argument
     add("--method", **_many(f"default: {', '.join(COMPARED)}; any of select's", "NAME", choices=METHODS))
     add("--top-k", type=_positive, metavar="K", help="the most features to keep (default: 25; with --pipeline, 20)")
-    add("--metric", **_metric(METRICS, "decides (default: SMAPE; among many zeros, one that does not reward them)"))
+    add("--metric", **_metric(METRICS, "decides (default: SMAPE; WAPE or RMSE among many zeros)"))
     add("--level", type=float, metavar="PERCENT", help="also test intervals that should hold this much, such as 80")
     add("--folds", type=_positive, default=5, metavar="N", help="default: 5")
     add("--stride", type=_positive, metavar="N", help="steps between folds (default: the horizon)")
@@ -188,7 +188,7 @@ def _add_compare(parser: Any) -> None:
     add("--save", type=Path, metavar="JSON", help="write the recommended arm's plan, fitted on all the data")
     add("--report", type=Path, default="tsselect-report.html", metavar="HTML", help="default: tsselect-report.html")
     add("--pipeline", type=Path, metavar="YAML", help="your own ETNA pipeline, in place of the feature search")
-    add("--iterations", type=_positive, metavar="N", help="boosting rounds of the default model")
+    add("--iterations", type=_positive, metavar="N", help="boosting rounds of the backtest's models (default: 60)")
     add("--jobs", type=_positive, default=1, metavar="N", help="processes to spread folds and arms over")
     add("--checkpoint", type=Path, metavar="FOLDER", help="keep finished folds here, and resume from them")
 

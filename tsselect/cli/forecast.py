@@ -41,7 +41,10 @@ def run(arguments: Namespace) -> None:
             forecaster = _fitted(arguments, series, plan)
         _begin(progress, "forecasting")
         is_totalled = bool(arguments.total_by or arguments.per)
-        forecast = (_totals if is_totalled else _forecasts)(arguments, series, forecaster)
+        if is_totalled:
+            forecast = _totals(arguments, series, forecaster)
+        else:
+            forecast = _forecasts(arguments, series, forecaster)
         forecast = with_own_keys(forecast, series)
 
     if arguments.report:
@@ -146,7 +149,7 @@ def _forecasts(arguments: Namespace, series: SeriesFile, forecaster: DirectForec
     if not arguments.explain:
         return forecast
     parts = forecaster.explain_grid(long, grid, Whole(), steps)
-    parts = parts.drop(columns=[*long.keys.names[:-1], FORECAST])
+    parts = parts.drop(columns=[long.keys.time, long.keys.segment, FORECAST], errors="ignore")
     return forecast.join(parts, rsuffix="_input")
 
 
