@@ -41,11 +41,8 @@ def run(arguments: Namespace) -> None:
             forecaster = _fitted(arguments, series, plan)
         _begin(progress, "forecasting")
         is_totalled = bool(arguments.total_by or arguments.per)
-        if is_totalled:
-            forecast = _totals(arguments, series, forecaster)
-        else:
-            forecast = _forecasts(arguments, series, forecaster)
-        forecast = with_own_keys(forecast, series)
+        result = _totals if is_totalled else _forecasts
+        forecast = with_own_keys(result(arguments, series, forecaster), series)
 
     if arguments.report:
         notes = [*series.leaks.sentences, *warnings]
