@@ -172,7 +172,8 @@ def fading_combination(s):
 
 
 SMOOTHING = trends.FittedSmoothing(1, 20, False, lead=3)
-FADING = {"far_weights": (0.1,), "horizon": 7, "shift": changes.Shift(1, 2 * WINDOW, False, 7), "largest_shift": 0.1}
+SHIFT = changes.Shift(1, 2 * WINDOW, False, 7, largest=0.1)
+FADING = {"far_weights": (0.1,), "horizon": 7, "shift": SHIFT}
 SLOW = {
     lags.Lag(2): lambda s: s.y.iloc[-3],
     lags.Lag(0, "rain"): lambda s: s.column("rain").iloc[-1],
@@ -208,7 +209,7 @@ SLOW = {
     last_year.LastYear(364, 30): grown_last_year,
     SMOOTHING: fitted_smoothing,
     changes.RelativeChange(7): lambda s: min(usual_change(s, 1), usual_change(s, 7)) / (10 * s.cushion),
-    changes.Shift(1, 2 * WINDOW, False, 7): shift,
+    SHIFT: shift,
     anniversaries.Anniversary(7, 1, ("US",)): anniversary,
     calendar.Calendar("weekday"): lambda s: s.time.day_of_week,
     calendar.Calendar("day_of_year"): lambda s: s.time.replace(year=2023).day_of_year,
@@ -259,5 +260,6 @@ def test_a_feature_equals_its_slow_statement(feature):
 
 def test_every_kind_of_candidate_has_a_slow_statement():
     written, stated = {type(feature) for feature in rich()[1].all_features}, set(map(type, SLOW))
-    assert stated - written == {calendar.Phase, calendar.Elapsed, changes.Shift, last_year.LastYear}
+    only_sometimes = {calendar.Phase, calendar.Elapsed, changes.Shift, last_year.LastYear}
+    assert stated - written == only_sometimes
     assert not written - stated

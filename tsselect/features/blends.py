@@ -15,13 +15,12 @@ from tsselect.features.rows import Rows
 from tsselect.features.sample import Sample
 from tsselect.features.seasons import FEW_SEASONS, SeasonalWindow
 from tsselect.features.smoothing import plain_forecasts
-from tsselect.features.trends import fitted_smoothing
+from tsselect.features.trends import fitted_smoothing, main_season
 from tsselect.kernels.weights import sparse_weights
 from tsselect.panel.timeline import Frequency
 
 _MOST_PARTS = 5  # at each end of the horizon
 _SHIFT_SPANS = 28  # in a size window: a week of days, or a day of hours
-_USUAL_SHIFTS, _UNUSUAL_SHIFT = 0.9, 3  # a share of the rows, and how many times the largest shift among them
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,7 @@ class Combination(Feature):
     """`base`, moved towards each of `parts` by its weight. A part without a value does not move it.
 
     With `far_weights`, `weights` are those of the first step, and give way to them by the step `horizon`.
-    Weights that were fitted to settled series say nothing of one that has left its level, so beyond a shift of
-    `largest_shift` they fade, and `base` is left.
+    Weights that were fitted to settled series say nothing of one with an unusual `shift`, so there they fade.
     """
 
     unit = Unit.LEVEL
@@ -79,12 +77,11 @@ class Combination(Feature):
     horizon: Steps = 1
     period: Steps = 1  # the longest season
     shift: Shift | None = None
-    largest_shift: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         counts = {len(self.weights), len(self.last_weights)}
-        if counts != {len(self.parts)} or not np.isfinite([*self.weights, *self.far_weights, self.largest_shift]).all():
+        if counts != {len(self.parts)} or not np.isfinite([*self.weights, *self.far_weights]).all():
             raise ValueError("A combination needs one finite weight for each of its parts.")
 
     @property
@@ -106,7 +103,7 @@ class Combination(Feature):
         sentence = f"A weighted mean of simple forecasts: {self._shares(self.weights)}."
         if self.far_weights:
             sentence += f" By step {self.horizon} it has become {self._shares(self.far_weights)}."
-        if self.largest_shift:
+        if self.shift is not None and self.shift.largest:
             sentence += f" Where a series has left its level, it is {self.base.name} alone."
         return sentence
 
@@ -126,8 +123,8 @@ class Combination(Feature):
         for near, far, part in zip(self.weights, self.last_weights, self.parts, strict=True):
             values = values_of(part, rows)
             np.add(pull, (near + farness * (far - near)) * (values - base), out=pull, where=np.isfinite(values))
-        if self.shift is not None and self.largest_shift:
-            pull *= np.clip(2 - values_of(self.shift, rows) / self.largest_shift, 0, 1)
+        if self.shift is not None:
+            pull *= self.shift.settled(rows)
         return base + pull
 
     def _farness(self, step: np.ndarray) -> np.ndarray:
@@ -138,7 +135,7 @@ class Combination(Feature):
         """With the few candidate forecasts, and their weights, that come nearest to the sample's targets."""
         parts = [feature for feature in sample.candidates if self._may_use(feature, sample)]
         if not parts:
-            return replace(self, parts=(), weights=(), far_weights=(), largest_shift=0.0)
+            return replace(self, parts=(), weights=(), far_weights=())
         scale = sample.scale(by_own_changes(self.base, self.period).fit(sample))
         x = np.nan_to_num(scale.to_model(np.array([sample.values(part) for part in parts])), posinf=0, neginf=0)
         y = np.nan_to_num(scale.to_model(sample.actual))
@@ -151,13 +148,8 @@ class Combination(Feature):
             parts=tuple(parts[at] for at in kept),
             weights=tuple(near.get(at, 0.0) for at in kept),
             far_weights=tuple(far.get(at, 0.0) for at in kept) if self.horizon > 1 else (),
-            largest_shift=self._largest_shift(sample),
+            shift=None if self.shift is None else self.shift.fit(sample),
         )
-
-    def _largest_shift(self, sample: Sample) -> float:
-        if self.shift is None:
-            return 0.0
-        return _UNUSUAL_SHIFT * float(np.quantile(sample.values(self.shift), _USUAL_SHIFTS))
 
     def _may_use(self, feature: Feature, sample: Sample) -> bool:
         if feature.unit is not Unit.LEVEL or feature == self.base:
@@ -175,7 +167,7 @@ def _weights(x: np.ndarray, y: np.ndarray, emphasis: np.ndarray) -> dict[int, fl
 
 def combination(profile: Profile) -> Combination:
     """Not yet fitted."""
-    period, smoothing = max(profile.seasons.short, default=1), fitted_smoothing(profile)
+    period, smoothing = main_season(profile), fitted_smoothing(profile)
     if smoothing is None:
         return Combination(recent_blend(profile), horizon=profile.horizon, period=period)
     shift = Shift(period, smoothing.window, smoothing.multiplicative, max(2, profile.size_window // _SHIFT_SPANS))

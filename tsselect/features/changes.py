@@ -1,13 +1,16 @@
 """How much a series usually moves, and whether it has lately left its level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from tsselect.features.adjustment import OfAdjusted
-from tsselect.features.base import Feature, Steps
+from tsselect.features.base import Feature, Steps, values_of
 from tsselect.features.rows import Rows
 from tsselect.panel.timeline import Frequency
+
+_USUAL_SHARE, _UNUSUAL = 0.9, 3  # of the rows; and how many times the largest shift among those is too much
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Shift(OfAdjusted):
     """The smaller distance from the long mean, of the last `span` steps and of those before them."""
 
     span: Steps
+    largest: float = 0.0  # that still counts as settled; 0 for no limit
 
     @property
     def name(self) -> str:
@@ -56,6 +60,16 @@ class Shift(OfAdjusted):
         last, previous = (rows.past(means, back) - long_mean for back in (0, self.span))
         shifts = np.minimum(abs(last), abs(previous)) / _usual_change(rows, 1)
         return np.where((last * previous > 0) & np.isfinite(shifts), shifts, 0)
+
+    def fit(self, sample: Any) -> "Shift":
+        usual = np.quantile(sample.values(replace(self, largest=0.0)), _USUAL_SHARE)
+        return replace(self, largest=_UNUSUAL * float(usual))
+
+    def settled(self, rows: Rows) -> np.ndarray | float:
+        """1 up to the largest shift, falling to 0 at twice that."""
+        if not self.largest > 0:
+            return 1.0
+        return np.clip(2 - values_of(replace(self, largest=0.0), rows) / self.largest, 0, 1)
 
 
 def _usual_change(rows: Rows, lag: int) -> np.ndarray:

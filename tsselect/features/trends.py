@@ -155,10 +155,17 @@ def propose(profile: Profile) -> Iterator[Feature]:
             yield Trend(fitted.period, fitted.window, fitted.multiplicative, slope)
 
 
+def main_season(profile: Profile) -> int:
+    """The longest, or 1. Within a day, it is the week, whose pattern holds the day's."""
+    seasons = profile.seasons
+    if seasons.week is not None and {seasons.day, seasons.week} <= set(seasons.short):
+        return seasons.week
+    return max(seasons.short, default=1)
+
+
 def fitted_smoothing(profile: Profile) -> FittedSmoothing | None:
-    """With the longest season; None where the series are intermittent."""
+    """None where the series are intermittent."""
     if profile.zero_share > _INTERMITTENT:
         return None
-    period = max(profile.seasons.short, default=1)
     lead = min((profile.horizon + 1) // 2, profile.size_window // 3)
-    return FittedSmoothing(period, 2 * profile.size_window, profile.multiplicative, lead)
+    return FittedSmoothing(main_season(profile), 2 * profile.size_window, profile.multiplicative, lead)

@@ -11,6 +11,7 @@ from tsselect.features.changes import RelativeChange
 from tsselect.features.lags import OfColumn
 from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows
+from tsselect.features.trends import main_season
 from tsselect.kernels.rolling import rolling_quantile, steps_since
 from tsselect.panel.timeline import Frequency
 
@@ -132,4 +133,4 @@ def propose(profile: Profile) -> Iterator[Feature]:
         yield SinceNonZero(8 * cycle)
     if profile.n_segments > 1:
         yield Size()
-        yield RelativeChange(max(profile.seasons.short, default=1))
+        yield RelativeChange(main_season(profile))

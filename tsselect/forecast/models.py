@@ -14,8 +14,8 @@ from tsselect.features.sample import Column
 from tsselect.models.booster import boost, canonical_settings
 from tsselect.models.user_models import needs_positive_target, prepared_copy
 
-_ROUNDS = 130
-_SETTINGS = {"n_estimators": _ROUNDS, "num_leaves": 31, "colsample_bytree": 0.6}
+# From the fewest times to the most, a booster grows in step with them.
+_TIMES, _ROUNDS, _LEAVES = (5_000, 50_000), (100, 220), (31, 63)
 _LOSSES: dict[str, dict[str, Any]] = {
     "MAE": {"objective": "huber", "alpha": 0.2, "learning_rate": 0.3},
     "RMSE": {"learning_rate": 0.07},
@@ -63,13 +63,14 @@ class BoosterEnsemble:
 
     def fit_member(self, plan: FeaturePlan, number: int, x: np.ndarray, y: np.ndarray, draws: int) -> Any:
         own = canonical_settings(self.settings)
-        settings = _SETTINGS | _LOSSES[plan.metric]
+        rounds, leaves = (int(np.interp(len(y) // draws, _TIMES, sizes)) for sizes in (_ROUNDS, _LEAVES))
+        settings = {"n_estimators": rounds, "num_leaves": leaves, "colsample_bytree": 0.6} | _LOSSES[plan.metric]
         if "objective" in own:
             settings.pop("alpha", None)  # it belongs to our loss
         settings["extra_trees"] = number > 0
         settings["random_state"] = number
         settings["min_child_samples"] = draws * int(np.clip(len(y) // draws // 100, 2, 20))
-        settings["learning_rate"] *= np.clip(_ROUNDS / own.get("n_estimators", _ROUNDS), 1, 3)  # fewer must go further
+        settings["learning_rate"] *= np.clip(rounds / own.get("n_estimators", rounds), 1, 3)  # fewer must go further
         return boost(x, y, thread_count(), settings | own)
 
     def predict_member(self, plan: FeaturePlan, member: Any, x: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from tsselect.models.design import Design
 from tsselect.models.validation import Split, is_clearly_better, time_splits, user_splits
 from tsselect.panel.panel import Panel
 
-_ROWS, _COLUMNS, _FOLDS = 6_000, 30, 3
+_ROWS, _COLUMNS, _FOLDS = 6_000, 30, 2
 _MARGIN = 0.02  # of the error, by which another must beat the first option, which is seldom far from the best
 _KEPT = 2
 _QUICK = {
@@ -55,30 +55,40 @@ def with_deviations(references: Sequence[Reference], sample: Sample) -> list[Ref
 def choose_references(
     options: Sequence[Reference], sample: Sample, columns: Sequence[Column], panel: Panel, horizon: int, cv: Any
 ) -> tuple[tuple[Reference, ...], list[Feature]]:
-    """The best two, best first, and then the plainer ones; and the levels that were fitted, as further candidates."""
+    """Those of the plan, best first; and the levels that were fitted, as further candidates.
+
+    They are the two best contenders, and the plainer options that the default model sets beside those.
+    """
     base = cast(Combination, options[0].level).base
     plainer = [it for it in options if it.level == base or isinstance(it.level, last_year.LastYear)]
     contenders = [it for it in options if it not in plainer]
-    found = with_deviations(fitted_references(contenders, sample), sample)
-    fitted_levels = [it.level for it in found if isinstance(it.level, Combination)]
-    plainer = with_deviations(plainer, sample)
+    errors = _validated(contenders, sample, columns, panel, horizon, cv)
+    if errors is not None:
+        order = np.argsort(np.mean(errors, axis=1), kind="stable").tolist()
+        first = order[0] if is_clearly_better(errors[order[0]], errors[0], 1, _MARGIN) else 0
+        contenders = [contenders[at] for at in dict.fromkeys([first, *order])]
+    chosen = [*contenders[:_KEPT], *plainer]
+    found = with_deviations(fitted_references(chosen, sample), sample)
+    return tuple(found), list(dict.fromkeys(it.level for it in found if isinstance(it.level, Combination)))
 
+
+def _validated(
+    options: Sequence[Reference], sample: Sample, columns: Sequence[Column], panel: Panel, horizon: int, cv: Any
+) -> list[np.ndarray] | None:
+    """Each option's error in each fold; None if the history is too short for any."""
     index = sample.index
     rows = np.flatnonzero(np.random.default_rng(0).random(len(index)) * len(index) < 2 * _ROWS)
     design = Design(np.empty((len(rows), 0)), rows, index.segment[rows], index.tick[rows], np.empty(0), rows)
     splits = time_splits(design, horizon, _FOLDS) if cv is None else user_splits(cv, design, panel)
-    if splits:
-        first_training, _ = splits[0]
-        earliest = rows[first_training]  # what is fitted here has seen none of the blocks
-        tried = with_deviations(fitted_references(contenders, sample[earliest]), sample)
-        strongest = _strongest(columns, sample[earliest[:: 1 + len(earliest) // _ROWS]], plainer[0])
-        validated = sample[rows]
-        tables = [validated.table(reference, strongest) for reference in tried]
-        errors = model_map(lambda table: _errors(table, splits), tables, thread_count())
-        order = np.argsort(np.mean(errors, axis=1), kind="stable")
-        first = order[0] if is_clearly_better(errors[order[0]], errors[0], 1, _MARGIN) else 0
-        found = [found[at] for at in dict.fromkeys((first, *order))]
-    return (*found[:_KEPT], *plainer), list(dict.fromkeys(fitted_levels))
+    if not splits:
+        return None
+    first_training, _ = splits[0]
+    earliest = rows[first_training]  # what is fitted here has seen none of the blocks
+    tried = with_deviations(fitted_references(options, sample[earliest]), sample)
+    strongest = _strongest(columns, sample[earliest[:: 1 + len(earliest) // _ROWS]], tried[0])
+    validated = sample[rows]
+    tables = [validated.table(reference, strongest) for reference in tried]
+    return model_map(lambda table: _errors(table, splits), tables, thread_count())
 
 
 def _strongest(columns: Sequence[Column], sample: Sample, reference: Reference) -> list[Column]:
