@@ -128,9 +128,13 @@ def seasonal_trend(s):
 
 def line(y, slope, halflife, step):
     """The forecast `step` ahead from the end of `y`, with a long run of 20 steps."""
-    tail = y.tail(30)
-    calm = pd.Series([smooth(tail.iloc[: at + 1], 1) for at in range(len(tail))]).diff()
-    slopes = {"flat": 0, "steady": calm.tail(20).mean(), "recent": smooth(calm, 4), "latest": smooth(y.diff(), 1)}
+    moves = y.tail(60).diff()
+    limit = 3 * moves.abs().rolling(11, min_periods=1).mean().shift()
+    moves = moves.clip(-limit, limit)
+    weights = 0.5 ** np.arange(4)
+    calm = np.convolve(moves.fillna(0), weights)[: len(moves)] / np.convolve(moves.notna(), weights)[: len(moves)]
+    calm = pd.Series(calm)
+    slopes = {"flat": 0, "steady": calm.tail(40).mean(), "recent": smooth(calm, 4), "latest": smooth(moves, 1)}
     damping = {"flat": 0, "steady": 1, "recent": 0.95, "latest": 0.85}[slope]
     level = y.iloc[-1]
     if halflife:

@@ -97,7 +97,7 @@ class Combination(Feature):
         return self.far_weights or self.weights
 
     def sentence(self, frequency: Frequency) -> str:
-        if sum(self.weights) > 1:  # as the weights of 0.2.0 could
+        if round(sum(self.weights), 6) > 1:  # as the weights of 0.2.0 could
             moves = [f"{weight:.0%} of the way to {part.name}" for weight, part in self._weighted(self.weights)]
             return f"The simple forecast {self.base.name}, plus {', '.join(moves)}."
         sentence = f"A weighted mean of simple forecasts: {self._shares(self.weights)}."

@@ -29,6 +29,7 @@ _CONTENDERS: tuple[tuple[int, Slope], ...] = (
 )
 _TINY = 1e-300
 _LATELY = 0.2  # the weight of the latest errors beside the long run's, so that a break soon tells
+_JUMP = 3  # times the mean change
 _SHARPNESS = 8  # a forecast with a tenth more error gets half the weight
 _INTERMITTENT = 0.4  # the share of zeros from which a series has no level to follow
 
@@ -49,14 +50,15 @@ class Trend(OfAdjusted):
         level = f"The target's mean, {halving(frequency, self.halflife)}," if self.halflife else "The latest value,"
         slope = "without a slope"
         if self.slope == "steady":
-            slope = f"at the mean slope of the last {frequency.span(self.window)}"
+            slope = f"at the mean slope of the last {frequency.span(self._steady_steps)}"
         if self.slope in _SLOPE_HALF_LIVES:
             span = frequency.span(2 * _SLOPE_HALF_LIVES[self.slope])
             slope = f"at the slope of about the last {span}, which fades by {1 - _DAMPING[self.slope]:.0%} a step"
         return f"{level} carried forward {slope}{self.season_words(frequency)}."
 
     def history(self, horizon: int) -> int:
-        slope = max(self.window, HALF_LIVES * max(_SLOPE_HALF_LIVES.values())) + HALF_LIVES + 1
+        slope = max(self._steady_steps, HALF_LIVES * max(_SLOPE_HALF_LIVES.values()))
+        slope += HALF_LIVES + self.window // 2 + 2
         return self.adjustment_history + max(slope, HALF_LIVES * self.halflife)
 
     def values(self, rows: Rows) -> np.ndarray:
@@ -83,12 +85,22 @@ class Trend(OfAdjusted):
     def _slopes(self, rows: Rows, series: np.ndarray) -> np.ndarray:
         if self.slope == "flat":
             return np.zeros(len(series))
+        changes = rows.cached(("changes", replace(self, slope="flat", halflife=0)), lambda: self._changes(rows, series))
         if self.slope != "latest":
-            series = rows.smoothed(series, 1)  # or the last value's noise would set the slope
-        changes = series - rows.shifted(series, 1)
+            changes = rows.smoothed(changes, 1)  # or the last value's noise would set the slope
         if self.slope == "steady":
-            return np.nan_to_num(rows.rolling(changes, self.window))
+            return np.nan_to_num(rows.rolling(changes, self._steady_steps))
         return np.nan_to_num(rows.smoothed(changes, _SLOPE_HALF_LIVES[self.slope]))
+
+    def _changes(self, rows: Rows, series: np.ndarray) -> np.ndarray:
+        """From step to step. A jump is cut short, since a new level is no slope."""
+        changes = series - rows.shifted(series, 1)
+        limit = _JUMP * abs(rows.shifted(rows.rolling(abs(changes), self.window // 2 + 1), 1))
+        return np.where(abs(changes) > limit, np.sign(changes) * limit, changes)
+
+    @property
+    def _steady_steps(self) -> int:
+        return 2 * self.window
 
 
 @dataclass(frozen=True)
