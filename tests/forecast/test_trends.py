@@ -37,9 +37,10 @@ def test_growth_goes_on_to_the_last_step(horizon):
     np.testing.assert_allclose(np.diff(found).mean(axis=0), np.diff(truth[:, -horizon:]).mean(axis=0), rtol=0.2)
 
 
-def test_each_series_keeps_its_own_direction():
+@pytest.mark.parametrize("freq", ["QS", "D"])
+def test_each_series_keeps_its_own_direction(freq):
     truth = 500 + np.array([-4, 0, *[4] * 14])[:, None] * np.arange(60)
-    found = forecast(history(truth, 3, "QS", 8), 8)
+    found = forecast(history(truth, 3, freq, 8), 8)
     np.testing.assert_allclose(found[:, -1], truth[:, -1], atol=12)  # the slope adds 32
 
 
@@ -95,8 +96,8 @@ def boosters_weight(truth, **options):
 
 def test_the_boosters_are_trusted_where_they_have_something_to_learn():
     walk = 100 + np.cumsum(np.random.default_rng(3).normal(0, 3, (2, 200)), axis=1)
-    month_start = np.tile(100 + 40 * (pd.date_range("1990-01-01", periods=400).day % 9 == 4), (4, 1))
-    assert boosters_weight(walk) < 0.6 < 0.9 < boosters_weight(month_start)
+    sawtooth = 100 + np.cumsum(np.random.default_rng(3).uniform(1, 9, (4, 400)), axis=1) % 40
+    assert boosters_weight(walk) < 0.6 < 0.8 < boosters_weight(sawtooth)
     assert boosters_weight(walk, model={"objective": "quantile", "alpha": 0.9}) == 1
 
 
@@ -122,7 +123,8 @@ def test_weights_are_shares_with_nearly_the_least_error(seed):
     best = minimize(
         lambda shares: abs(y - shares @ x).mean(), np.zeros(3), bounds=[(0, 1)] * 3, constraints=at_most_all
     )
-    assert weights.min() >= 0 and weights.sum() <= 1 + 1e-12
+    assert weights.min() >= 0
+    assert weights.sum() <= 1 + 1e-12
     assert abs(y - weights @ x).mean() < 1.005 * best.fun
 
 

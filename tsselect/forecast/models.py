@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from tsselect._utils.threads import thread_count
+from tsselect.features.blends import Combination
 from tsselect.features.last_year import LastYear
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.reference import Reference
 from tsselect.features.sample import Column
+from tsselect.features.windows import Window
 from tsselect.models.booster import boost, canonical_settings
+from tsselect.models.design import BINNED_ROWS
 from tsselect.models.user_models import needs_positive_target, prepared_copy
 
 # From the fewest times to the most, a booster grows in step with them.
@@ -45,9 +48,12 @@ class BoosterEnsemble:
     settings: dict[str, Any]
 
     def columns(self, plan: FeaturePlan) -> tuple[Column, ...]:
-        # The features were chosen to correct the first reference level. A member on another needs to see it too.
+        # The features were chosen to correct the first reference level. A member on another needs to see it too,
+        # and any member can correct a mean of forecasts better if it sees them apart.
         present = [column.feature for column in plan.columns]
-        levels = dict.fromkeys(reference.level for reference in plan.references)
+        first = plan.references[0].level
+        parts = first.parts if isinstance(first, Combination) else ()
+        levels = dict.fromkeys([*(reference.level for reference in plan.references), *parts, Window(plan.size_window)])
         return (*plan.columns, *(Column(f"level {at}", it) for at, it in enumerate(levels) if it not in present))
 
     def references(self, plan: FeaturePlan) -> list[Reference]:
@@ -71,7 +77,11 @@ class BoosterEnsemble:
         settings["random_state"] = number
         settings["min_child_samples"] = draws * int(np.clip(len(y) // draws // 100, 2, 20))
         settings["learning_rate"] *= np.clip(rounds / own.get("n_estimators", rounds), 1, 3)  # fewer must go further
-        return boost(x, y, thread_count(), settings | own)
+        settings |= own
+        if not settings["extra_trees"]:
+            return boost(x, y, thread_count(), settings)
+        x, y, weights = _with_ceiling(x, y)
+        return boost(x, y, thread_count(), settings, weights)
 
     def predict_member(self, plan: FeaturePlan, member: Any, x: np.ndarray) -> np.ndarray:
         return np.asarray(member.predict(x, num_threads=thread_count()))
@@ -108,6 +118,18 @@ def as_model(model: Any) -> Model:
             "already allows for counts. Use a squared or absolute loss."
         )
     return BoosterEnsemble(model or {}) if is_default else Regressor(model)
+
+
+def _with_ceiling(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """With weightless rows above every column, and the weights.
+
+    LightGBM's random splits never part a column's two highest values, such as the horizon's last two steps.
+    """
+    least, most = x.min(axis=0), x.max(axis=0)
+    has_middle = ((x > least) & (x < most)).any(axis=0)
+    count = 1 + 5 * (len(y) // BINNED_ROWS)  # so that some are in the sample that places the bins
+    ceiling = np.tile(np.where(has_middle, 2 * abs(most) + 1, most), (count, 1))
+    return np.vstack([x, ceiling]), np.append(y, np.zeros(count)), np.append(np.ones(len(y)), np.zeros(count))
 
 
 def _named(plan: FeaturePlan, x: np.ndarray) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from tsselect.forecast.trust import Trust, last_year_column, validated_trust
 from tsselect.panel.grid import Grid
 
 _WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several origins
+_SMOOTH = 0.3  # of the usual change
 
 
 @dataclass
@@ -69,7 +70,9 @@ class PlanModel:
         references = list(dict.fromkeys(member.reference for member in self.members))
         tables = self.plan.tables(grid, index, references, is_future=True, peers=peers)
         each = [self._forecast(member, tables[references.index(member.reference)]) for member in self.members]
-        return np.average(each, axis=0, weights=[member.weight for member in self.members]), tables[0].scale
+        suits = _suitability([table.scale for table in tables])
+        weights = [member.weight * suits[references.index(member.reference)] for member in self.members]
+        return np.average(each, axis=0, weights=weights), tables[0].scale
 
     def _forecast(self, member: Member, table: ModelTable) -> np.ndarray:
         if member.fitted is None or not len(table.index):
@@ -79,6 +82,16 @@ class PlanModel:
         else:
             departures = self.model.predict_member(self.plan, member.fitted, table.x)
         return table.scale.to_target(np.clip(departures, *member.seen))
+
+
+def _suitability(scales: Sequence[Scale]) -> np.ndarray:
+    """References x rows. One that goes by a series' size would give the others' noise to a far smoother series."""
+    suits = np.ones((len(scales), len(scales[0].size)))
+    own = next((scale for scale in scales if scale.reference.usual_change is not None), None)
+    for into, scale in zip(suits, scales, strict=True):
+        if own is not None and scale.reference.usual_change is None:
+            np.divide(own.size, _SMOOTH * scale.size, out=into, where=scale.size > 0)
+    return np.minimum(suits, 1) ** 2
 
 
 def _hedged(plan: FeaturePlan, boosters: Sequence[Member], table: ModelTable, trust: Trust) -> list[Member]:

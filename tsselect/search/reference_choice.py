@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from tsselect.features.inputs import proportional_inputs
 from tsselect.features.profile import Profile
 from tsselect.features.reference import Kind, Reference, by_own_changes
 from tsselect.features.sample import Column, ModelTable, Sample
+from tsselect.features.windows import Window
 from tsselect.models.booster import boost
 from tsselect.models.design import Design
 from tsselect.models.validation import Split, is_clearly_better, time_splits, user_splits
@@ -32,15 +33,25 @@ _QUICK = {
 
 
 def reference_options(profile: Profile, metric: str, own: Sequence[Feature]) -> list[Reference]:
-    """Not yet fitted. A forecast made on a log scale is a median, so RMSE gets only linear ones."""
-    relative: Kind = "log" if metric == "MAE" else "ratio"
+    """Not yet fitted: the contenders, the likeliest first; then a plain level; then last year, if that is on offer.
+
+    A forecast made on a log scale is a median, so RMSE gets only linear ones.
+    """
     combined, is_damped = combination(profile), metric == "MAE"
+    relative: Kind = "log" if metric == "MAE" else "ratio"
+    first = [by_own_changes(combined, combined.period, is_damped), Reference(combined, relative, is_damped=is_damped)]
+    if metric == "RMSE":  # in squares, a quiet series' rare move would outweigh all else
+        first = [Reference(combined, "ratio"), Reference(combined, "difference")]
     others = [*proportional_inputs(profile)[:1], *(feature for feature in own if feature.unit is Unit.LEVEL)]
-    levels = [combined, *others, combined.base, *last_year.propose(profile)]
-    return [
-        by_own_changes(combined, combined.period, is_damped),
-        *(Reference(level, relative, is_damped=is_damped) for level in levels),
-    ]
+    levels = [*others, _plain_level(profile, combined), *last_year.propose(profile)]
+    return [*first, *(Reference(level, relative, is_damped=is_damped) for level in levels)]
+
+
+def _plain_level(profile: Profile, combined: Combination) -> Feature:
+    """One whose errors differ from the combination's. Over days the calendar matters, and over months the trend."""
+    if profile.seasons.week in profile.seasons.short:
+        return Window(profile.cycle)
+    return combined.base
 
 
 def fitted_references(options: Sequence[Reference], sample: Sample) -> list[Reference]:
@@ -59,9 +70,8 @@ def choose_references(
 
     They are the two best contenders, and the plainer options that the default model sets beside those.
     """
-    base = cast(Combination, options[0].level).base
-    plainer = [it for it in options if it.level == base or isinstance(it.level, last_year.LastYear)]
-    contenders = [it for it in options if it not in plainer]
+    plain_count = 2 if isinstance(options[-1].level, last_year.LastYear) else 1
+    contenders, plainer = list(options[:-plain_count]), options[-plain_count:]
     errors = _validated(contenders, sample, columns, panel, horizon, cv)
     if errors is not None:
         order = np.argsort(np.mean(errors, axis=1), kind="stable").tolist()
