@@ -13,7 +13,7 @@ from tsselect.features.reference import Reference, Scale
 from tsselect.features.sample import ModelTable
 from tsselect.forecast.linear import Linear
 from tsselect.forecast.models import BoosterEnsemble, Model
-from tsselect.forecast.trust import Trust, last_year_column, validated_trust
+from tsselect.forecast.trust import Trust, last_year_column, level_offset, validated_trust
 from tsselect.panel.grid import Grid
 
 _WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several origins
@@ -23,7 +23,7 @@ _SMOOTH = 0.3  # of the usual change
 @dataclass
 class Member:
     reference: Reference
-    fitted: Any  # None for the reference level as it is
+    fitted: Any  # None for a constant: 0, or the nearest to it in `seen`
     seen: tuple[float, float]  # the range of its target, to which it is held, since the way back is exponential
     rows: int
     weight: float = 1.0
@@ -96,11 +96,13 @@ def _suitability(scales: Sequence[Scale]) -> np.ndarray:
 
 def _hedged(plan: FeaturePlan, boosters: Sequence[Member], table: ModelTable, trust: Trust) -> list[Member]:
     """The boosters, and the plainer forecasts that take the weight which validation denies them."""
-    first, rest = boosters[0], 1 - trust.last_year
+    first = boosters[0]
+    rest = 1 - trust.last_year
+    offset = level_offset(table.y, plan.metric)
     members = [
         *(replace(booster, weight=rest * trust.boosters / len(boosters)) for booster in boosters),
         replace(first, fitted=Linear.fit(table.x, table.y, plan.metric), weight=rest * trust.linear),
-        replace(first, fitted=None, seen=(0, 0), weight=rest * trust.level),
+        replace(first, fitted=None, seen=(offset, offset), weight=rest * trust.level),
     ]
     column = last_year_column(plan)
     if column is not None:

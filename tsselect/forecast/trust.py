@@ -13,7 +13,8 @@ from tsselect.forecast.models import BoosterEnsemble
 
 _LEARNT_SHARE = 0.7
 _MOST_ROWS, _LEAST_ROWS = 30_000, 3
-_SHARPNESS = 20  # 3.5% more error halves a weight
+_SHARPNESS = {"MAE": 20, "RMSE": 10}  # 3.5% or 7% more error halves a weight; a few rows decide a sum of squares
+_MOST_EVIDENCE = 40  # rows
 _QUICK = {"n_estimators": 50, "num_leaves": 31, "max_bin": 31}
 _LEARNING_LAST_YEAR = (0.4, 0.5)  # shares of the rows; from a half, the reference level may lean on it
 _TINY = 1e-9  # added to an error, since a forecast may be exact
@@ -25,12 +26,12 @@ class Trust:
 
     boosters: float = 0.6
     linear: float = 0.2
-    level: float = 0.2  # the reference level as it is
+    level: float = 0.2  # the reference level, with no model
     last_year: float = 0.0  # taken from all of those together, where there is a last year
 
 
 def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable, draws: int) -> Trust:
-    prior = Trust() if plan.metric == "MAE" else Trust(boosters=0.75, linear=0.25, level=0)  # the level is a median
+    prior = Trust()
     rows = np.sort(np.random.default_rng(0).permutation(len(table.index))[:_MOST_ROWS])
     x, y, tick = table.x[rows], table.y[rows], table.index.tick[rows]
     is_early = tick <= np.quantile(tick, _LEARNT_SHARE)
@@ -39,10 +40,11 @@ def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable
 
     booster = model.overridden(_QUICK).fit_member(plan, 1, x[is_early], y[is_early], draws)
     linear = Linear.fit(x[is_early], y[is_early], plan.metric)
+    offset = level_offset(y[is_early], plan.metric)
     x, y = x[~is_early], y[~is_early]
-    forecasts = np.array([model.predict_member(plan, booster, x), linear.predict(x), np.zeros(len(y))])
+    forecasts = np.array([model.predict_member(plan, booster, x), linear.predict(x), np.full(len(y), offset)])
     errors = np.array([_error(y - forecast, plan.metric) for forecast in forecasts])
-    weights = np.array([prior.boosters, prior.linear, prior.level]) * (errors.min() / errors) ** _SHARPNESS
+    weights = np.array([prior.boosters, prior.linear, prior.level]) * (errors.min() / errors) ** _SHARPNESS[plan.metric]
     weights /= weights.sum()
     trust = Trust(*weights.tolist())
 
@@ -55,6 +57,11 @@ def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable
     return replace(trust, last_year=float(unlearnt * weight))
 
 
+def level_offset(y: np.ndarray, metric: str) -> float:
+    """What the level needs, in the model's units, to be a forecast. It was fitted to be a median."""
+    return float(y.mean()) if metric == "RMSE" else 0.0
+
+
 def last_year_column(plan: FeaturePlan) -> int | None:
     return next((at for at, column in enumerate(plan.columns) if isinstance(column.feature, LastYear)), None)
 
@@ -65,7 +72,7 @@ def _last_years_weight(last_year: np.ndarray, others: np.ndarray, y: np.ndarray,
     if not has_value.any():
         return 0.0
     forecasts, y = np.array([last_year, others])[:, has_value], y[has_value]
-    evidence = min(2 * _SHARPNESS, 2 * len(y) / draws)
+    evidence = min(_MOST_EVIDENCE, 2 * len(y) / draws)
     return float(likely_weights(lambda weights: _error(y - weights @ forecasts, metric), 2, evidence)[0])
 
 
