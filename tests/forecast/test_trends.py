@@ -87,6 +87,14 @@ def test_last_year_is_left_alone_where_it_says_nothing():
     assert abs(found - truth[:, -2:]).mean() < 1.3 * abs(truth[:, [-3]] - truth[:, -2:]).mean()
 
 
+def test_a_small_sample_of_much_history_is_dealt_out_among_the_boosters():
+    truth = np.tile(100 + 20 * (np.arange(607) % 7 > 4), (12, 1))
+    data = history(truth, 2, "D", 7)
+    forecaster = ts.DirectForecaster(ts.FeatureSearch(7), max_rows=300).fit(data)
+    assert {member.rows for member in forecaster.model_.members} == {300}
+    assert abs(forecaster.predict(data).forecast - truth[:, -7:].ravel()).mean() < 1
+
+
 def boosters_weight(truth, **options):
     data = history(truth, 1, "D", 3)
     members = ts.DirectForecaster(ts.FeatureSearch(3, metric="MAE"), **options).fit(data).model_.members

@@ -17,6 +17,7 @@ from tsselect.forecast.trust import Trust, last_year_column, level_offset, valid
 from tsselect.panel.grid import Grid
 
 _WANTED_ROWS, _MOST_DRAWS = 30_000, 3  # a short history is seen from several origins
+_DEALT_CELLS = 20  # for each row, from which reading the history costs more than all else
 _SMOOTH = 0.3  # of the usual change
 
 
@@ -44,11 +45,18 @@ class PlanModel:
         wanted = min(_WANTED_ROWS, max_rows or _WANTED_ROWS) // max(1, np.count_nonzero(grid.has_row))
         draws = int(np.clip(wanted, 1, min(_MOST_DRAWS, plan.horizon)))
 
+        dealt = None
+        if max_rows is not None and len(grid.target) > _DEALT_CELLS * max_rows:
+            dealt = _dealt_tables(plan, grid, plan.training_rows(grid, draws, len(references) * max_rows), references)
+
         def fit_member(number: int) -> tuple[Member, ModelTable | None]:
             reference = references[number]
-            index = plan.training_rows(grid, draws, max_rows, seed=number)
-            (table,) = plan.tables(grid, index, [reference], peers=peers)
-            y, rows = table.y, len(index) // draws
+            if dealt is None:
+                index = plan.training_rows(grid, draws, max_rows, seed=number)
+                (table,) = plan.tables(grid, index, [reference], peers=peers)
+            else:
+                table = dealt[number]
+            y, rows = table.y, len(table.index) // draws
             if rows < 2 or not np.ptp(y):  # CatBoost would refuse
                 return Member(reference, None, (0, 0), rows), None
             fitted = model.fit_member(plan, number, table.x, y, draws)
@@ -82,6 +90,16 @@ class PlanModel:
         else:
             departures = self.model.predict_member(self.plan, member.fitted, table.x)
         return table.scale.to_target(np.clip(departures, *member.seen))
+
+
+def _dealt_tables(plan: FeaturePlan, grid: Grid, index: RowIndex, references: Sequence[Reference]) -> list[ModelTable]:
+    """The rows, dealt out in turn among the references, from one pass over the history."""
+    dealt = []
+    for number, table in enumerate(plan.tables(grid, index, references)):
+        own = slice(number, None, len(references))
+        scale = table.scale.reference.at(table.scale.level[own], table.scale.size[own])
+        dealt.append(ModelTable(index[own], np.asfortranarray(table.x[own]), table.actual[own], scale))
+    return dealt
 
 
 def _suitability(scales: Sequence[Scale]) -> np.ndarray:
