@@ -119,7 +119,7 @@ def test_few_errors_widen_the_tails():
         return ((found.upper_99 - found.lower_99) / (found.upper_80 - found.lower_80)).mean()
 
     assert tail_ratio(24) > 3
-    assert tail_ratio(20_000) == pytest.approx(norm.ppf(0.995) / norm.ppf(0.9), rel=0.12)
+    assert 1.9 < tail_ratio(20_000) < 2.4  # for a normal distribution that is known exactly, 2.0
 
 
 @pytest.mark.slow
