@@ -37,8 +37,8 @@ class LastYear(Seasonal):
         now, then = on_shared_cells(rows.column(), rows.shifted(rows.column(), self.period))
         count = self.window * rows.past(rows.rolling(np.isfinite(now).astype(float), self.window))
         cushion = rows.past(rows.cushion()) if self.multiplicative else None
-        growth = departure(*(rows.past(rows.rolling(it, self.window)) for it in (now, then)), cushion)
-        growth = np.nan_to_num(growth) * count / (count + _PRIOR_STEPS)
+        mean_now, mean_then = (rows.past(rows.rolling(it, self.window)) for it in (now, then))
+        growth = np.nan_to_num(departure(mean_now, mean_then, cushion)) * count / (count + _PRIOR_STEPS)
         return with_departure(rows.in_season(self.target(rows), self.period), growth, cushion)
 
 
