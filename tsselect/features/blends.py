@@ -10,7 +10,7 @@ from tsselect.features.base import Feature, Steps, Unit, values_of
 from tsselect.features.changes import Shift
 from tsselect.features.inputs import regressions
 from tsselect.features.profile import Profile
-from tsselect.features.reference import by_own_changes, levels
+from tsselect.features.reference import Reference, by_own_changes, levels
 from tsselect.features.rows import Rows
 from tsselect.features.sample import Sample
 from tsselect.features.seasons import FEW_SEASONS, SeasonalWindow
@@ -77,6 +77,7 @@ class Combination(Feature):
     horizon: Steps = 1
     period: Steps = 1  # the longest season
     shift: Shift | None = None
+    aims_at_mean: bool = False  # otherwise, its weights are fitted for the median
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -102,14 +103,15 @@ class Combination(Feature):
             return f"The simple forecast {self.base.name}, plus {', '.join(moves)}."
         sentence = f"A weighted mean of simple forecasts: {self._shares(self.weights)}."
         if self.far_weights:
-            sentence += f" By step {self.horizon} it has become {self._shares(self.far_weights)}."
+            last = self._shares(self.far_weights, rest=f"{max(0, 1 - sum(self.far_weights)):.0%}")
+            sentence += f" By step {self.horizon} it has become {last}."
         if self.shift is not None and self.shift.largest:
             sentence += f" Where a series has left its level, it is {self.base.name} alone."
         return sentence
 
-    def _shares(self, weights: tuple[float, ...]) -> str:
+    def _shares(self, weights: tuple[float, ...], rest: str = "the rest") -> str:
         shares = [f"{weight:.0%} {part.name}" for weight, part in self._weighted(weights)]
-        return ", ".join([*shares, f"the rest {self.base.name}"]) if shares else f"only {self.base.name}"
+        return ", ".join([*shares, f"{rest} {self.base.name}"]) if shares else f"only {self.base.name}"
 
     def _weighted(self, weights: tuple[float, ...]) -> list[tuple[float, Feature]]:
         return sorted((pair for pair in zip(weights, self.parts, strict=True) if pair[0]), key=lambda pair: -pair[0])
@@ -136,12 +138,13 @@ class Combination(Feature):
         parts = [feature for feature in sample.candidates if self._may_use(feature, sample)]
         if not parts:
             return replace(self, parts=(), weights=(), far_weights=())
-        scale = sample.scale(by_own_changes(self.base, self.period).fit(sample))
+        reference = Reference(self.base, "ratio") if self.aims_at_mean else by_own_changes(self.base, self.period)
+        scale = sample.scale(reference.fit(sample))
         x = np.nan_to_num(scale.to_model(np.array([sample.values(part) for part in parts])), posinf=0, neginf=0)
         y = np.nan_to_num(scale.to_model(sample.actual))
         farness = self._farness(sample.index.step)
-        near = _weights(x, y, (1 - farness) ** 2)
-        far = _weights(x, y, farness) if self.horizon > 1 else {}
+        near = _weights(x, y, (1 - farness) ** 2, self.aims_at_mean)
+        far = _weights(x, y, farness, self.aims_at_mean) if self.horizon > 1 else {}
         kept = list(near | far)
         return replace(
             self,
@@ -159,9 +162,9 @@ class Combination(Feature):
         return bool(np.isfinite(sample.values(feature)).mean() >= 0.5)
 
 
-def _weights(x: np.ndarray, y: np.ndarray, emphasis: np.ndarray) -> dict[int, float]:
+def _weights(x: np.ndarray, y: np.ndarray, emphasis: np.ndarray, is_squared: bool) -> dict[int, float]:
     """In whole percents, rounded down so that they add up to no more than all."""
-    weights = sparse_weights(x * emphasis, y * emphasis, _MOST_PARTS)
+    weights = sparse_weights(x * emphasis, y * emphasis, _MOST_PARTS, is_squared)
     return {at: int(100 * weight) / 100 for at, weight in weights.items() if weight >= 0.01}
 
 

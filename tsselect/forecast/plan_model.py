@@ -11,6 +11,7 @@ from tsselect.features.origins import RowIndex
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.reference import Reference, Scale
 from tsselect.features.sample import ModelTable
+from tsselect.forecast.freaks import without_freaks
 from tsselect.forecast.linear import Linear
 from tsselect.forecast.models import BoosterEnsemble, Model
 from tsselect.forecast.trust import Trust, last_year_column, level_offset, validated_trust
@@ -59,6 +60,9 @@ class PlanModel:
             y, rows = table.y, len(table.index) // draws
             if rows < 2 or not np.ptp(y):  # CatBoost would refuse
                 return Member(reference, None, (0, 0), rows), None
+            if plan.metric == "RMSE":
+                y = without_freaks(y, rows)
+                table = replace(table, actual=table.scale.to_target(y))
             fitted = model.fit_member(plan, number, table.x, y, draws)
             return Member(reference, fitted, (y.min(), y.max()), rows), None if number else table
 

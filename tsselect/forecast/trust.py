@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tsselect.features.blends import Combination
 from tsselect.features.last_year import LastYear
 from tsselect.features.plan import FeaturePlan
 from tsselect.features.sample import ModelTable
@@ -31,7 +32,7 @@ class Trust:
 
 
 def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable, draws: int) -> Trust:
-    prior = Trust()
+    prior = _prior(plan)
     rows = np.sort(np.random.default_rng(0).permutation(len(table.index))[:_MOST_ROWS])
     x, y, tick = table.x[rows], table.y[rows], table.index.tick[rows]
     is_early = tick <= np.quantile(tick, _LEARNT_SHARE)
@@ -60,6 +61,13 @@ def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable
 def level_offset(y: np.ndarray, metric: str) -> float:
     """What the level needs, in the model's units, to be a forecast. It was fitted to be a median."""
     return float(y.mean()) if metric == "RMSE" else 0.0
+
+
+def _prior(plan: FeaturePlan) -> Trust:
+    level = plan.references[0].level
+    if isinstance(level, Combination) and level.aims_at_mean:  # slow sellers' noise hides how much a booster overfits
+        return Trust(boosters=0.3, linear=0.1, level=0.6)
+    return Trust()
 
 
 def last_year_column(plan: FeaturePlan) -> int | None:

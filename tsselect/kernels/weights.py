@@ -10,21 +10,24 @@ _STIFFNESS = 1e3  # of the condition that the weights add up to 1, against the e
 _TINY = 1e-300
 
 
-def sparse_weights(x: np.ndarray, y: np.ndarray, most: int) -> dict[int, float]:
+def sparse_weights(x: np.ndarray, y: np.ndarray, most: int, is_squared: bool = False) -> dict[int, float]:
     """By row of `x` (forecasts x cases), for at most `most` of them, the largest contribution first."""
-    weights = least_error_weights(x, y)
+    weights = least_error_weights(x, y, is_squared)
     contributions = weights * abs(x).mean(axis=1)
     chosen = np.argsort(-contributions, kind="stable")[: min(most, np.count_nonzero(weights))]
     if not len(chosen):
         return {}
-    return dict(zip(chosen.tolist(), least_error_weights(x[chosen], y).tolist(), strict=True))
+    return dict(zip(chosen.tolist(), least_error_weights(x[chosen], y, is_squared).tolist(), strict=True))
 
 
-def least_error_weights(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """In absolute error, so that spikes do not decide: least squares, reweighted against the large residuals."""
-    residuals = y
+def least_error_weights(x: np.ndarray, y: np.ndarray, is_squared: bool = False) -> np.ndarray:
+    """In absolute error, so that spikes do not decide: least squares, reweighted against the large residuals.
+
+    Or in squared error, which aims at the mean.
+    """
+    residuals = np.ones(len(y)) if is_squared else y
     unit = np.linalg.norm(y) + _TINY
-    for _ in range(_ROUNDS):
+    for _ in range(1 if is_squared else _ROUNDS):
         floor = _SMALL_RESIDUAL * abs(residuals).mean() + _TINY
         weighted = x * (floor / np.maximum(abs(residuals), floor))
         gram = weighted @ x.T

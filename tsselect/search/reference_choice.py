@@ -21,6 +21,7 @@ from tsselect.models.validation import Split, is_clearly_better, time_splits, us
 from tsselect.panel.panel import Panel
 
 _ROWS, _COLUMNS, _FOLDS = 6_000, 30, 2
+_MANY_ZEROS = 0.2
 _MARGIN = 0.02  # of the error, by which another must beat the first option, which is seldom far from the best
 _KEPT = 2
 _QUICK = {
@@ -38,6 +39,8 @@ def reference_options(profile: Profile, metric: str, own: Sequence[Feature]) -> 
     A forecast made on a log scale is a median, so RMSE gets only linear ones.
     """
     combined, is_damped = combination(profile), metric == "MAE"
+    if metric == "RMSE" and profile.zero_share > _MANY_ZEROS:
+        return _slow_sellers_options(profile, own)
     relative: Kind = "log" if metric == "MAE" else "ratio"
     first = [by_own_changes(combined, combined.period, is_damped), Reference(combined, relative, is_damped=is_damped)]
     if metric == "RMSE":  # in squares, a quiet series' rare move would outweigh all else
@@ -52,6 +55,14 @@ def _plain_level(profile: Profile, combined: Combination) -> Feature:
     if profile.seasons.week in profile.seasons.short:
         return Window(profile.cycle)
     return combined.base
+
+
+def _slow_sellers_options(profile: Profile, own: Sequence[Feature]) -> list[Reference]:
+    """Their median is about 0, and their changes tell only when they last sold, so the level must be a long mean."""
+    long_mean = Window(profile.size_window)
+    combined = Combination(long_mean, horizon=profile.horizon, aims_at_mean=True)
+    levels = [combined, *(feature for feature in own if feature.unit is Unit.LEVEL), long_mean]
+    return [Reference(level, "ratio") for level in (*levels, *last_year.propose(profile))]
 
 
 def fitted_references(options: Sequence[Reference], sample: Sample) -> list[Reference]:
@@ -72,7 +83,7 @@ def choose_references(
     """
     plain_count = 2 if isinstance(options[-1].level, last_year.LastYear) else 1
     contenders, plainer = list(options[:-plain_count]), options[-plain_count:]
-    errors = _validated(contenders, sample, columns, panel, horizon, cv)
+    errors = _validated(contenders, sample, columns, panel, horizon, cv) if len(contenders) > 1 else None
     if errors is not None:
         order = np.argsort(np.mean(errors, axis=1), kind="stable").tolist()
         first = order[0] if is_clearly_better(errors[order[0]], errors[0], 1, _MARGIN) else 0
