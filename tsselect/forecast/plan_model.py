@@ -120,7 +120,7 @@ def _hedged(plan: FeaturePlan, boosters: Sequence[Member], table: ModelTable, tr
     """The boosters, and the plainer forecasts that take the weight which validation denies them."""
     first = boosters[0]
     rest = 1 - trust.last_year
-    offset = level_offset(table.y, plan.metric)
+    offset = level_offset(plan, table.y)
     members = [
         *(replace(booster, weight=rest * trust.boosters / len(boosters)) for booster in boosters),
         replace(first, fitted=Linear.fit(table.x, table.y, plan.metric), weight=rest * trust.linear),

@@ -31,8 +31,11 @@ class Trust:
     last_year: float = 0.0  # taken from all of those together, where there is a last year
 
 
+_SLOW_SELLERS_PRIOR = Trust(boosters=0.3, linear=0.1, level=0.6)  # their noise hides how much a booster overfits
+
+
 def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable, draws: int) -> Trust:
-    prior = _prior(plan)
+    prior = _SLOW_SELLERS_PRIOR if _level_is_mean(plan) else Trust()
     rows = np.sort(np.random.default_rng(0).permutation(len(table.index))[:_MOST_ROWS])
     x, y, tick = table.x[rows], table.y[rows], table.index.tick[rows]
     is_early = tick <= np.quantile(tick, _LEARNT_SHARE)
@@ -41,7 +44,7 @@ def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable
 
     booster = model.overridden(_QUICK).fit_member(plan, 1, x[is_early], y[is_early], draws)
     linear = Linear.fit(x[is_early], y[is_early], plan.metric)
-    offset = level_offset(y[is_early], plan.metric)
+    offset = level_offset(plan, y[is_early])
     x, y = x[~is_early], y[~is_early]
     forecasts = np.array([model.predict_member(plan, booster, x), linear.predict(x), np.full(len(y), offset)])
     errors = np.array([_error(y - forecast, plan.metric) for forecast in forecasts])
@@ -58,16 +61,16 @@ def validated_trust(plan: FeaturePlan, model: BoosterEnsemble, table: ModelTable
     return replace(trust, last_year=float(unlearnt * weight))
 
 
-def level_offset(y: np.ndarray, metric: str) -> float:
-    """What the level needs, in the model's units, to be a forecast. It was fitted to be a median."""
-    return float(y.mean()) if metric == "RMSE" else 0.0
+def level_offset(plan: FeaturePlan, y: np.ndarray) -> float:
+    """What a level that was fitted to be a median needs, in the model's units, to be a mean."""
+    if plan.metric == "MAE" or _level_is_mean(plan):
+        return 0.0
+    return float(y.mean())
 
 
-def _prior(plan: FeaturePlan) -> Trust:
+def _level_is_mean(plan: FeaturePlan) -> bool:
     level = plan.references[0].level
-    if isinstance(level, Combination) and level.aims_at_mean:  # slow sellers' noise hides how much a booster overfits
-        return Trust(boosters=0.3, linear=0.1, level=0.6)
-    return Trust()
+    return isinstance(level, Combination) and level.aims_at_mean
 
 
 def last_year_column(plan: FeaturePlan) -> int | None:
