@@ -14,12 +14,20 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("name", ["search", "selectors", "backtests", "leaks", "inputs", "extending"])
+QUICK = ["search", "effects", "uncertainty", "weekly", "calendar", "selectors", "methods", "leaks", "significance"]
+SLOW = ["guide", "backtests", "inputs", "extending", "blending", "from-etna"]
+NEEDS = {"blending": "statsforecast", "from-etna": "etna"}
+
+
+@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)])
 def test_code_runs_and_prints(name, capsys):
+    """A page's blocks follow on from each other."""
+    pytest.importorskip(NEEDS.get(name, "tsselect"))
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8"), re.DOTALL)
     assert blocks
+    names = {"__name__": "__main__"}
     for block in blocks:
-        exec(block, {"__name__": "__main__"})
+        exec(block, names)
         assert capsys.readouterr().out
 
 
