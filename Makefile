@@ -47,11 +47,15 @@ lower-bounds: .venv/ready
 reference: .venv/has-dev
 	$(BIN)/python scripts/write_reference.py
 
-# Rewrites the measured tables and the picture in docs/. DATA is the folder of the benchmark datasets.
+# Rewrites the measured tables and the pictures. DATA has the benchmark datasets; RELEASED is a checkout of 0.2.0.
 figures: .venv/has-bench
-	@test -n "$(DATA)" || { echo "Name the benchmark data: make figures DATA=folder"; exit 1; }
+	@test -n "$(DATA)" -a -n "$(RELEASED)" || { echo "Usage: make figures DATA=folder RELEASED=checkout"; exit 1; }
+	PYTHONPATH=$(RELEASED) $(BIN)/python benchmarks/effects.py --data $(DATA) holidays
+	$(BIN)/python benchmarks/waiting.py $(RELEASED)
+	$(BIN)/python scripts/draw_guide.py
 	$(BIN)/python benchmarks/search.py --data $(DATA)
-	for script in accuracy calibration verdicts intervals leaks inputs tutorial search_speed commands speed toolbox scale cluster; do \
+	for script in effects accuracy pooled calibration verdicts intervals leaks inputs tutorial search_speed \
+		commands speed toolbox scale cluster; do \
 		$(BIN)/python benchmarks/$$script.py --data $(DATA) || exit 1; done
 	$(BIN)/tsselect demo && cp tsselect-demo/runtime.png docs/demo.png
 

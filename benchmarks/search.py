@@ -37,6 +37,18 @@ def score(data, fold):
     return rows
 
 
+def _headline(mae, cpu_seconds):
+    names = {
+        "seasonal naive": "Seasonal naive",
+        "Chronos-2": "Chronos-2, pretrained",
+        "fixed model, MAE": "The search's features, in the recipe's LightGBM",
+        "default model, MAE": "The search, in its default model",
+    }
+    seconds = cpu_seconds.dropna().map("{:.1f}".format)
+    table = pd.DataFrame({"Error": mae.apply(with_error), "CPU seconds to search, fit and forecast": seconds})
+    return table.reindex(list(names)).rename(names).fillna("").rename_axis(None)
+
+
 def main():
     given = arguments(__doc__, data=True)
     rows = scored_folds(given.data, score, given.parts)
@@ -55,6 +67,7 @@ def main():
         "CPU seconds": means["seconds"].dropna().map("{:.1f}".format),
     }
     publish("search", pd.DataFrame(summary).reindex(arms).fillna("").rename_axis("arm"))
+    publish("headline", _headline(mae, means["seconds"]))
     shown = [arm for arm in arms if "RMSE" not in arm and arm != "recipe"]
     publish("search by dataset", mae[shown].map("{:.2f}".format))
     print("default model against Chronos-2:", with_error(mae["default model, MAE"] / mae["Chronos-2"]))

@@ -24,6 +24,11 @@ def test_a_pickled_forecaster(name, columns):
         np.testing.assert_allclose(same.predict(DATA)[columns], EXPECTED.loc[name, columns], rtol=1e-5)
 
 
+def test_a_pickled_plan_can_be_written_as_a_file():
+    plan = pickle.loads((RELEASE / "forecaster-default.pickle").read_bytes()).plan_
+    assert ts.FeaturePlan.from_json(plan.to_json()) == ts.FeaturePlan.load(RELEASE / "forecaster-plan.json")
+
+
 def test_a_plan_refits_a_regressor_to_the_same_forecasts():
     from sklearn.linear_model import Ridge
 

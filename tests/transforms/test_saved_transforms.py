@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from etna.core import load
 from etna_data import dataset, forecast_error
@@ -37,4 +38,7 @@ def test_a_pipeline(release):
 def test_a_pipeline_with_a_search(release):
     if not (release / "search.zip").exists():
         pytest.skip("This release had no search.")
-    assert forecast_error(load(release / "search.zip", ts=dataset(FRAME)).forecast(), FRAME) < 1.5
+    forecast = load(release / "search.zip", ts=dataset(FRAME)).forecast()
+    assert forecast_error(forecast, FRAME) < 1.5
+    expected = pd.read_csv(release / "search-forecast.csv")["target"]
+    assert forecast.to_pandas(flatten=True)["target"].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-5)

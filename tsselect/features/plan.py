@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -216,7 +216,7 @@ class FeaturePlan(Tabulation):
         path : path, optional
             A file to write it to as well.
         """
-        document = to_document(vars(self))
+        document = to_document({field.name: getattr(self, field.name) for field in fields(self)})
         return write_text(json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n", path)
 
     @classmethod
