@@ -54,7 +54,7 @@ figures: .venv/has-bench
 	$(BIN)/python benchmarks/waiting.py $(RELEASED)
 	$(BIN)/python scripts/draw_guide.py
 	$(BIN)/python benchmarks/search.py --data $(DATA)
-	for script in effects accuracy pooled calibration verdicts intervals leaks inputs tutorial search_speed \
+	for script in effects accuracy pooled calibration verdicts intervals checks leaks inputs tutorial search_speed \
 		commands speed toolbox scale cluster; do \
 		$(BIN)/python benchmarks/$$script.py --data $(DATA) || exit 1; done
 	$(BIN)/tsselect demo && cp tsselect-demo/runtime.png docs/demo.png
