@@ -147,7 +147,7 @@ def _forecasts(arguments: Namespace, series: SeriesFile, forecaster: DirectForec
         return forecast
     parts = forecaster.explain_grid(long, grid, Whole(), steps)
     parts = parts.drop(columns=[long.keys.time, long.keys.segment, FORECAST], errors="ignore")
-    return forecast.join(parts, rsuffix="_input")
+    return forecast.join(parts.rename(columns={name: f"{name}_input" for name in forecast}))
 
 
 def _totals(arguments: Namespace, series: SeriesFile, forecaster: DirectForecaster) -> pd.DataFrame:
