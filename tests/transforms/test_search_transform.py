@@ -68,7 +68,8 @@ def test_no_row_is_lost_and_the_dataset_comes_back(plan):
         lambda step: linear(step, ts.MRMRFeatureSelectionTransform(top_k=3)),
         lambda step: linear(step, ts.PCATransform(0.99), ts.MarkGapsTransform(), ts.SortRegressorsTransform()),
         lambda step: linear(etna.TimeSeriesImputerTransform(strategy="mean"), step, etna.StandardScalerTransform()),
-        lambda step: AutoRegressivePipeline(LinearMultiSegmentModel(), HORIZON, [step], 3),
+        # ETNA wants its regressors to go beyond the horizon.
+        lambda step: AutoRegressivePipeline(LinearMultiSegmentModel(), HORIZON - 1, [step], 4),
     ],
 )
 def test_other_models_and_transforms(build, plan):
