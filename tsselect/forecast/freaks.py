@@ -1,4 +1,4 @@
-"""A mean follows every value, however mistyped, so the very largest are cut before one is learnt."""
+"""A mean or a small leaf follows every value, however mistyped, so the very largest are cut before learning."""
 
 import numpy as np
 

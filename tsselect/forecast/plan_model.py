@@ -60,7 +60,7 @@ class PlanModel:
             y, rows = table.y, len(table.index) // draws
             if rows < 2 or not np.ptp(y):  # CatBoost would refuse
                 return Member(reference, None, (0, 0), rows), None
-            if plan.metric == "RMSE":
+            if plan.metric == "RMSE" or isinstance(model, BoosterEnsemble):  # whose leaves may hold just a few rows
                 y = without_freaks(y, rows)
                 table = replace(table, actual=table.scale.to_target(y))
             fitted = model.fit_member(plan, number, table.x, y, draws)
