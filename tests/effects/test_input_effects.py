@@ -1,5 +1,6 @@
 """Flags, labels and numbers, on series whose right answer is known."""
 
+import json
 import re
 
 import numpy as np
@@ -54,6 +55,23 @@ def test_effects_are_saved_with_the_plan(forecaster):
     loaded = ts.FeaturePlan.load("plan.json")
     assert loaded == forecaster.plan_
     assert loaded.future_table(given(PROMOTED)).equals(forecaster.plan_.future_table(given(PROMOTED)))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda causes: causes.update(countries=["XX"]),
+        lambda causes: [cause.update(effects=[]) for cause in causes["inputs"]],
+        lambda causes: [cause.update(values=[]) for cause in causes["inputs"] if "values" in cause],
+        lambda causes: causes["inputs"][0].update(column="unknown"),
+        lambda causes: causes["inputs"][0]["effects"][0].update(size=1e999),
+    ],
+)
+def test_damaged_effects_are_refused(change, forecaster):
+    document = json.loads(forecaster.plan_.to_json())
+    change(document["causes"])
+    with pytest.raises(ValueError, match="damaged plan"):
+        ts.FeaturePlan.from_json(json.dumps(document))
 
 
 @pytest.mark.filterwarnings("ignore::tsselect.TSSelectWarning")

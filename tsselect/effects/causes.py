@@ -11,6 +11,7 @@ from tsselect.panel.grid import Grid, label_text
 
 CLOSED = -1.0  # the change that leaves nothing
 OTHER_HOLIDAY = "any other public holiday"
+_FURTHEST_RATIO = 1000.0  # a price of 0 must not sell without end
 BySegment = dict[str, float]
 
 
@@ -82,6 +83,10 @@ class Labels:
     usual: float
     values: tuple[float, ...]  # all that were seen, in order; any other counts as the nearest of them
 
+    def __post_init__(self) -> None:
+        if not self.values or not {effect.value for effect in self.effects} <= set(self.values):
+            raise ValueError(f"The effects of {self.column!r} are of values that it has not had.")
+
     def change(self, values: np.ndarray, segment: np.ndarray, segments: pd.Index) -> np.ndarray:
         return _table(self.effects, segments)[self._codes(values), segment]
 
@@ -105,6 +110,10 @@ class Number:
     usual: float
     usual_by_segment: BySegment = field(default_factory=dict, hash=False)
 
+    def __post_init__(self) -> None:
+        if len(self.effects) != 1 or not np.isfinite([self.usual, *self.usual_by_segment.values()]).all():
+            raise ValueError(f"The number {self.column!r} needs one effect, and finite usual values.")
+
     def distance(self, values: np.ndarray, usual: np.ndarray) -> np.ndarray:
         """0 where there is no value."""
         if self.is_elasticity:
@@ -123,7 +132,6 @@ class Number:
         return looked_up(self.usual_by_segment, segments, self.usual)
 
 
-_FURTHEST_RATIO = 1000.0  # a price of 0 must not sell without end
 InputCause = Closure | Labels | Number
 
 

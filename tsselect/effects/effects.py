@@ -9,6 +9,7 @@ import numpy as np
 from tsselect.effects.causes import CLOSED, BySegment, Closure, Effect, InputCause, Labels, Number, Occasions, looked_up
 from tsselect.effects.occasions import Dates
 from tsselect.panel.grid import Grid
+from tsselect.panel.occasions import check_countries
 
 _CAUSES = {kind.__name__: kind for kind in (Closure, Labels, Number)}
 _FAINT = 0.25  # of an ordinary day; what an event leaves less of says little about the series
@@ -133,6 +134,7 @@ class Effects:
         fields["inputs"] = tuple(_CAUSES[it["cause"]](**_cause_fields(it)) for it in fields["inputs"])
         fields["occasions"] = tuple(Occasions(**_cause_fields(it)) for it in fields["occasions"])
         fields["countries"] = tuple(fields["countries"])
+        check_countries(fields["countries"])
         return cls(**fields)
 
 

@@ -9,6 +9,8 @@ from tsselect.effects.causes import CLOSED
 
 _PRIOR_OCCURRENCES = 4  # that the noise of ordinary times counts for, beside the occurrences' own scatter
 _NEARLY_NOTHING = 0.03  # of what was expected
+_FAINT_ENOUGH = 0.1  # where only zeros were seen, an estimate that leaves less than this share leaves nothing
+_LARGEST_SQUARE = 25  # times the mean one
 _QUIETEST = 0.25  # of the usual variance; a quieter segment gets no more weight
 _MEDIAN_SQUARE = 0.455  # of a standard normal number
 _LEAST_COMMON = 4  # effects that can show what is common to their kind
@@ -30,7 +32,7 @@ class Noise:
         usual = np.maximum(exposure.sum(axis=0) / counts, _TINY)
         squares = excess**2
         # The events that are still to be found must not hide behind their own size.
-        squares = np.minimum(squares, 25 * squares.sum(axis=0) / counts)
+        squares = np.minimum(squares, _LARGEST_SQUARE * squares.sum(axis=0) / counts)
         own = squares.sum(axis=0) / np.maximum((exposure * np.maximum(exposure, usual)).sum(axis=0), _TINY)
         noise = cls(usual, np.maximum(own, _TINY), 0.0)
         weights = noise.weights
@@ -73,7 +75,6 @@ class Measured:
     size: np.ndarray
     error: np.ndarray
     count: np.ndarray
-    misfit: np.ndarray  # the squares that the size leaves, in units of the noise
 
     @classmethod
     def of(cls, found: Occurrences, excess: np.ndarray, exposure: np.ndarray, variance: np.ndarray) -> "Measured":
@@ -81,7 +82,7 @@ class Measured:
         size, noise = found.totals(excess) / total, np.maximum(found.totals(variance), _TINY**2)
         misfit = found.totals((excess - size[found.label] * exposure) ** 2) * count / noise
         dispersion = (_PRIOR_OCCURRENCES + misfit) / (_PRIOR_OCCURRENCES + np.maximum(count - 1, 0))
-        return cls(size, np.where(count > 0, np.sqrt(dispersion * noise) / total, np.inf), count, misfit)
+        return cls(size, np.where(count > 0, np.sqrt(dispersion * noise) / total, np.inf), count)
 
     def belief(self, prior: np.ndarray | float, false_share: float, least_count: int) -> np.ndarray:
         """How far to go from `prior` to each size: not at all, unless it stands out among as many tries."""
@@ -145,9 +146,6 @@ def estimate(found: Occurrences, noise: Noise, standard: Standard) -> Estimates:
         sizes[is_closed[:, None] & (own.count == 0)] = CLOSED
         sizes[is_empty & (is_closed[:, None] | (sizes < CLOSED + _FAINT_ENOUGH))] = CLOSED
     return Estimates(size, sizes, pooled, common)
-
-
-_FAINT_ENOUGH = 0.1  # where only zeros were seen, an estimate that leaves less than this share leaves nothing
 
 
 def _spread_share(own: Measured, size: np.ndarray) -> np.ndarray:

@@ -164,7 +164,7 @@ class _Rounds:
         usual = _rounded(segment_means(self.whole, self.whole.inputs[column.name]))
         if not (values <= 0).any():  # so an elasticity may be tried
             usual[usual <= 0] = np.nan
-        common = float(np.nanmedian(usual))
+        common = float(np.nanmedian(usual)) if np.isfinite(usual).any() else 1.0
         number = unfitted(column.name, False, common, by_segment(self.whole.segments, usual, common))
         # A price stays well above zero. What comes near it, as a temperature does, is first tried as a straight line.
         ratios = self.inputs[column.name] / number.usual_values(self.history.segments)

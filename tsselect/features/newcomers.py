@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from tsselect._utils.checks import check_count
 from tsselect.effects.causes import segment_means
-from tsselect.features.base import values_of
+from tsselect.features.base import MOST_STEPS, values_of
 from tsselect.features.profile import Profile
 from tsselect.features.rows import Rows, on_shared_cells
 from tsselect.features.seasons import FEW_SEASONS, SeasonalWindow
@@ -28,7 +29,8 @@ class Newcomers:
     examples: tuple[tuple[float, ...], ...] = ()  # some segments' values of them, each with its level last
 
     def __post_init__(self) -> None:
-        SeasonalWindow(self.period, FEW_SEASONS)  # checks the period
+        check_count(self.period, "period", least=1, most=MOST_STEPS)
+        check_count(self.young, "young", most=MOST_STEPS)
         if len(self.spreads) != len(self.columns) or {len(it) - 1 for it in self.examples} - {len(self.columns)}:
             raise ValueError("The examples for new segments do not fit their columns.")
 
