@@ -65,11 +65,11 @@ def step_days(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
         return days, day_numbers(timeline.local + offset) - 1
     for unit, months in _MONTHS_IN.items():
         if unit in kind:  # whole months, whichever of their days is the stamp
-            length = np.timedelta64(months * offset.n, "M")
+            span = np.timedelta64(months * offset.n, "M")
             first = timeline.local.to_numpy().astype("datetime64[M]")
             if is_end:
-                first = first - length + np.timedelta64(1, "M")
-            return day_numbers(first), day_numbers(first + length) - 1
+                first = first - span + np.timedelta64(1, "M")
+            return day_numbers(first), day_numbers(first + span) - 1
     length = 1 if frequency.open_times else max(1, round(frequency.days or 1))
     return (days - (length - 1), days) if is_end else (days, days + (length - 1))
 
