@@ -153,10 +153,3 @@ def levels(rows: Rows, feature: Feature) -> np.ndarray:
     if not np.isfinite(level).all():
         level = np.where(np.isfinite(level), level, rows.past(carried_forward(rows.mean(window), rows.grid.offsets)))
     return above_floor(rows, level)
-
-
-def flat_levels(rows: Rows) -> np.ndarray:
-    """The value of a series that has had no other over its size window; NaN for any other series."""
-    known = carried_forward(rows.column(), rows.grid.offsets)
-    moves = rows.rolling(abs(rows.column() - rows.shifted(known, 1)), rows.size_window)
-    return np.where(rows.past(moves) == 0, rows.past(known), np.nan)

@@ -3,7 +3,7 @@
 import pickle
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from importlib import import_module
 from typing import Any
 
@@ -63,7 +63,7 @@ class PartsWriter:
         if kind.__module__ == f"tsselect.{_RECORDS.get(kind.__name__)}":
             return {kind.__name__: {it.name: self.plain(getattr(value, it.name)) for it in fields(value)}}
         if isinstance(value, FeaturePlan):  # a copy, since one from an old pickle lacks the later fields
-            return {"plan": self._part("plan", ".json", replace(value).to_json().encode())}
+            return {"plan": self._part("plan", ".json", value.to_json().encode())}
         if isinstance(value, Reference):
             return {"reference": value.to_dict()}
         if isinstance(value, Feature):
